@@ -9,14 +9,14 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
-import psutil
 from kafka import KafkaConsumer
 
 from agent.config.kafka import KafkaSettings
 from agent.core.frames.encode import encode_frame
 from agent.core.frames.frame import Frame
 from agent.service.clients import make_producer
-from benchmarks.bench import PROGRAM, Bench, bearingwatch, data_folder, open_bench
+from benchmarks.bench import PROGRAM, Bench, bearingwatch, cpu_seconds, open_bench
+from benchmarks.windows import data_folder
 from simulator.files.manifest import read_manifest
 from simulator.files.recording import open_recording
 from tests.support.agents import QUICK_GROUP, RunningAgent
@@ -51,9 +51,9 @@ def _catch_up(bench: Bench, sensors: int, seconds: int, frame: str, encoding: st
     kafka = bench.topics()
     sent = bearingwatch(*bench.replay(kafka, sensors=sensors, seconds=seconds, frame=frame, encoding=encoding))
     with _agent(bench, kafka) as agent:
-        start, spent = time.perf_counter(), _cpu_seconds(agent)
+        start, spent = time.perf_counter(), cpu_seconds(agent)
         _wait_for_frames(agent, int(sent.split()[1].replace(",", "")), every=max(0.25, sensors / 2000))
-        elapsed, spent = time.perf_counter() - start, _cpu_seconds(agent) - spent
+        elapsed, spent = time.perf_counter() - start, cpu_seconds(agent) - spent
         windows = _counter(agent, "windows_total")
         print(
             f"| {sensors:,} | {frame} {encoding} | {windows * 512 / 12000 / elapsed:,.0f} sensors "
@@ -99,9 +99,9 @@ def _live(bench: Bench) -> None:
             f"- {_LIVE_SENSORS} sensors in real time for {_LIVE_SECONDS} s, from a frame's arrival to its windows' "
             f"results: median under {median:.0f} ms, p99 under {p99:.0f} ms"
         )
-        spent = _cpu_seconds(agent)
+        spent = cpu_seconds(agent)
         time.sleep(_IDLE_SECONDS)
-        print(f"- Idle: {(_cpu_seconds(agent) - spent) / _IDLE_SECONDS:.1%} of a core", flush=True)
+        print(f"- Idle: {(cpu_seconds(agent) - spent) / _IDLE_SECONDS:.1%} of a core", flush=True)
 
 
 @contextmanager
@@ -118,10 +118,6 @@ def _counter(agent: RunningAgent, name: str) -> float:
 
 def _wait_for_frames(agent: RunningAgent, frames: int, *, every: float) -> None:
     wait_until(lambda: time.sleep(every) or _counter(agent, "frames_total") >= frames, "the frames", timeout=900)
-
-
-def _cpu_seconds(agent: RunningAgent) -> float:
-    return sum(psutil.Process(agent.process.pid).cpu_times()[:2])
 
 
 def _peak_memory(agent: RunningAgent) -> str:

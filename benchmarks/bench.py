@@ -1,6 +1,5 @@
 """What the whole-program sections share: real recordings, a real broker, and the command line."""
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -9,9 +8,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
+
 from agent.config.kafka import KafkaSettings
-from models.errors import UserError
-from tests.support.agents import write_config
+from benchmarks.windows import data_folder
+from tests.support.agents import RunningAgent, write_config
 from tests.support.apache_kafka import ApacheKafka
 from tests.support.brokers import fresh_topics
 
@@ -19,10 +20,8 @@ PROGRAM = [sys.executable, "-m", "bearingwatch"]
 _RECORDS = ("105", "130", "118", "169", "234")  # CWRU faults of 10 s each, at no load
 
 
-def data_folder() -> Path:
-    if not (folder := os.environ.get("BEARINGWATCH_DATA")):
-        raise UserError("the benchmark needs real recordings: set BEARINGWATCH_DATA")
-    return Path(folder)
+def cpu_seconds(*agents: RunningAgent) -> float:
+    return sum(sum(psutil.Process(agent.process.pid).cpu_times()[:2]) for agent in agents)
 
 
 def bearingwatch(*arguments: object) -> str:

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from benchmarks.bench import Bench, bearingwatch, data_folder, open_bench
+from benchmarks.bench import Bench, bearingwatch, open_bench
+from benchmarks.windows import data_folder
 from simulator.files.entry import Entry
 from simulator.files.manifest import read_manifest, write_manifest
 from simulator.files.recording import open_recording

@@ -5,10 +5,8 @@ import signal
 import time
 from contextlib import ExitStack
 
-import psutil
-
 from agent.config.kafka import KafkaSettings
-from benchmarks.bench import Bench, bearingwatch, open_bench
+from benchmarks.bench import Bench, bearingwatch, cpu_seconds, open_bench
 from tests.support.agents import RunningAgent
 from tests.support.apache_kafka import wait_until
 from tests.support.streams import create_topic
@@ -37,13 +35,13 @@ def _measure(bench: Bench, count: int) -> None:
         for agent in agents:
             agent.process.send_signal(signal.SIGSTOP)
         bearingwatch(*bench.replay(kafka, sensors=_SENSORS, seconds=_SECONDS, frame="0.1s", encoding="float32"))
-        start, spent = time.perf_counter(), _cpu_seconds(agents)
+        start, spent = time.perf_counter(), cpu_seconds(*agents)
         for agent in agents:
             agent.process.send_signal(signal.SIGCONT)
         while sum(agent.metric("frames_total") for agent in agents) < _SENSORS * _SECONDS * 10:
             time.sleep(0.4)
         sensors = _SENSORS * _SECONDS / (time.perf_counter() - start)
-        by_cpu = _SENSORS * _SECONDS / (_cpu_seconds(agents) - spent)
+        by_cpu = _SENSORS * _SECONDS / (cpu_seconds(*agents) - spent)
         print(f"| {len(agents)} | {sensors:.0f} sensors | {sensors / len(agents):.0f} | {by_cpu:.0f} |", flush=True)
         if len(agents) == 2:
             _take_over(*agents)
@@ -63,7 +61,3 @@ def _start_on(core: int, bench: Bench, kafka: KafkaSettings) -> RunningAgent:
         return RunningAgent(bench.folder, kafka, sensors=[{"bearing": "6205", "rpm": 1797}])
     finally:
         os.sched_setaffinity(0, allowed)
-
-
-def _cpu_seconds(agents: list[RunningAgent]) -> float:
-    return sum(sum(psutil.Process(agent.process.pid).cpu_times()[:2]) for agent in agents)

@@ -14,13 +14,17 @@ from simulator.files.recording import open_recording
 _TRAINED_SHARE = 0.7  # of each recording, from its start
 
 
+def data_folder() -> Path:
+    if not (folder := os.environ.get("BEARINGWATCH_DATA")):
+        raise UserError("the benchmark needs real recordings: set BEARINGWATCH_DATA")
+    return Path(folder)
+
+
 @cache
 def real_windows(*, rate: float, window: int, rig: str | None = "cwru") -> np.ndarray:
     """(n, window) from the end of every recording of `rig`, or of all the other rigs for None, in a seeded order."""
-    if not (folder := os.environ.get("BEARINGWATCH_DATA")):
-        raise UserError("the benchmark needs real recordings: set BEARINGWATCH_DATA")
     parts = []
-    for entry in read_manifest(Path(folder) / "recordings.csv"):
+    for entry in read_manifest(data_folder() / "recordings.csv"):
         if entry.rig == rig or (rig is None and entry.rig != "cwru"):
             recording = open_recording(entry)
             signal = resample(recording.read()[0], rate=recording.rate, target=rate)

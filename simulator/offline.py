@@ -16,8 +16,8 @@ from agent.core.fleet import Fleet
 from agent.core.frames.frame import Frame
 from agent.core.view import SensorView, TrendPoint, trend_point
 from agent.diagnosis.bearings import parse_bearing
-from agent.diagnosis.machine import IsoClass, Machine
-from agent.diagnosis.verdict import Verdict
+from agent.diagnosis.machine import Machine
+from agent.diagnosis.verdict import IsoClass, Verdict
 from agent.text import printable
 from models.errors import UserError
 from simulator.files.entry import Entry

@@ -11,7 +11,8 @@ from agent.config.durations import parse_duration
 from agent.core.frames import limits
 from agent.core.frames.frame import Unit, parse_axes, parse_dtype, parse_unit
 from agent.diagnosis.bearings import parse_bearing
-from agent.diagnosis.machine import IsoClass, Machine
+from agent.diagnosis.machine import Machine
+from agent.diagnosis.verdict import IsoClass
 
 DEFAULT_MODEL = "tfrcnn-small"
 

@@ -1,11 +1,9 @@
 """What the user has said about the machine under a sensor."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 from agent.diagnosis.bearings import Bearing
-
-IsoClass = Literal["large-rigid", "large-flexible", "medium-rigid", "medium-flexible"]
+from agent.diagnosis.verdict import IsoClass
 
 
 @dataclass(frozen=True)

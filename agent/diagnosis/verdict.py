@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 State = Literal["healthy", "anomalous", "fault", "stopped", "sensor_fault", "silent", "unknown"]
 Part = Literal["inner_race", "outer_race", "ball", "cage"]
 Severity = Literal["warning", "critical"]
+IsoClass = Literal["large-rigid", "large-flexible", "medium-rigid", "medium-flexible"]
 
 
 class Status(NamedTuple):

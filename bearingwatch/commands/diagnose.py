@@ -1,15 +1,14 @@
 """`bearingwatch diagnose`"""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
+from agent.diagnosis.verdict import IsoClass
 from bearingwatch import options
 from models.errors import UserError
-
-IsoClass = Literal["large-rigid", "large-flexible", "medium-rigid", "medium-flexible"]
 
 
 def diagnose(

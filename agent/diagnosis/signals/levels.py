@@ -6,9 +6,8 @@ import numpy as np
 from scipy import fft
 
 from agent.diagnosis.look import Look
-from agent.diagnosis.machine import IsoClass
 from agent.diagnosis.signals.spectrum import Spectrum, decibels, middle, taper
-from agent.diagnosis.verdict import Levels
+from agent.diagnosis.verdict import IsoClass, Levels
 
 BANDS = 16  # of equal width, up to Nyquist
 
