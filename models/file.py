@@ -13,7 +13,7 @@ from safetensors.numpy import save
 from models.card import Card
 from models.errors import UserError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BUNDLED = ("tfrcnn-small", "tfrcnn", "rtfanet")
 BUNDLED_FOLDER = Path(__file__).parent / "bundled"
 _SMALLEST_PACKED = 4096  # weights in a layer; smaller layers cost little and are the most sensitive to rounding
@@ -49,7 +49,7 @@ def load_model(name_or_path: str | Path) -> Model:
             if header["bearingwatch"] != str(FORMAT_VERSION):
                 raise UserError(
                     f"{path} has model format {header['bearingwatch']!r} and this bearingwatch reads format "
-                    f"{FORMAT_VERSION}: upgrade bearingwatch"
+                    f"{FORMAT_VERSION}: upgrade bearingwatch if the file is newer, or else train the model again"
                 )
             stored = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
         text = header["card"].encode()

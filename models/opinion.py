@@ -1,7 +1,7 @@
 """A model's opinion of a few consecutive windows: the class, and whether it has seen such a signal before.
 
 Softmax confidence stays high on machines that a network never met, so familiarity is judged apart from it. The
-windows' mean spectrum and mean embedding must both lie near a stretch of the training data that had the same class.
+windows' resonances and mean embedding must both lie near a stretch of the training data that had the same class.
 """
 
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from scipy.fft import rfft
 from models.card import Label
 from models.file import Model
 
-BANDS = 48
+_BANDS, _SAMPLES_IN_BAND = (48, 128), 32
 _TOP = 0.8  # of Nyquist; above it the spectrum tells of the anti-alias filter, not of the machine
 _FLOOR = 1e-5  # of the mean band power
 _FAR = 1e3  # the novelty of a signal that cannot be compared at all
@@ -38,13 +38,13 @@ def form_opinion(model: Model, windows: np.ndarray, logits: np.ndarray, embeddin
     index = int(scores.argmax())
     confidence = 1 / float(np.exp(scores - scores[index]).sum())
     reach, starts = known["reach"][min(count, len(known["reach"])) - 1], known["class_starts"]
-    spectrum = fingerprint(windows) @ known["spectrum_axes"]
+    spectrum = fingerprint(windows)
     embedding = embeddings.sum(axis=0) @ known["embedding_axes"] / count
 
     def nearest(rows: slice) -> float:
         by_spectrum, by_embedding = spectrum - known["spectra"][rows], embedding - known["embeddings"][rows]
         squares = np.maximum(
-            np.vecdot(by_spectrum, by_spectrum) / (known["spectrum_scatter"][rows] * reach[0] ** 2),
+            np.vecdot(by_spectrum, by_spectrum) / reach[0] ** 2,
             np.vecdot(by_embedding, by_embedding) / (known["embedding_scatter"][rows] * reach[1] ** 2),
         )
         return float(squares.min(initial=_FAR**2)) ** 0.5
@@ -58,18 +58,27 @@ def form_opinion(model: Model, windows: np.ndarray, logits: np.ndarray, embeddin
 
 
 def fingerprint(windows: np.ndarray) -> np.ndarray:
-    """The shape of the mean spectrum of `windows` (..., k, window): log power in `BANDS` bands, whatever the gain."""
-    taper, bands = _analysis(windows.shape[-1])
+    """The peaks and dips in the mean spectrum of `windows` (..., k, window), as a vector of length 1.
+
+    They come from the machine's structure. Its speed and load mostly change their depth and the spectrum's tilt.
+    """
+    taper, bands, ripples = _analysis(windows.shape[-1])
     centred = windows - windows.sum(axis=-1, keepdims=True) / len(taper)
     spectra = np.abs(rfft(centred * taper)).astype(np.float64)
     power = (spectra * spectra).sum(axis=-2) @ bands
-    level = np.log(power + power.sum(axis=-1, keepdims=True) * (_FLOOR / BANDS) + 1e-100)
-    return (level - level.sum(axis=-1, keepdims=True) / BANDS).astype(np.float32)
+    pattern = np.log(power + power.sum(axis=-1, keepdims=True) * (_FLOOR / len(ripples)) + 1e-100) @ ripples
+    return (pattern / np.sqrt(np.vecdot(pattern, pattern) + 1e-12)[..., None]).astype(np.float32)
 
 
 @cache
-def _analysis(window: int) -> tuple[np.ndarray, np.ndarray]:
-    """A taper, and triangular bands (bins, BANDS), which change smoothly as a line drifts across them."""
-    position = np.arange(window // 2 + 1)[:, None] / (_TOP * window / 2) * (BANDS + 1)
-    bands = np.maximum(0, 1 - np.abs(position - np.arange(1, BANDS + 1)))
-    return np.hanning(window).astype(np.float32), bands
+def _analysis(window: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A taper; triangular bands, which change smoothly as a line drifts across them; and cosines across the bands.
+
+    A spectrum's slow ripples are far larger than its fast ones, so each cosine is weighted by the root of its order.
+    """
+    count = int(np.clip(window // _SAMPLES_IN_BAND, *_BANDS))
+    position = np.arange(window // 2 + 1)[:, None] / (_TOP * window / 2) * (count + 1)
+    bands = np.maximum(0, 1 - np.abs(position - np.arange(1, count + 1)))
+    orders = np.arange(1, count)
+    ripples = np.cos(np.pi * np.outer(np.arange(count) + 0.5, orders) / count) * np.sqrt(orders)
+    return np.hanning(window).astype(np.float32), bands, ripples

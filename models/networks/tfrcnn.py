@@ -69,4 +69,12 @@ class Block(nn.Module):
 
 def convolution(inputs: int, outputs: int, kernel: tuple[int, int], stride: int = 1) -> nn.Sequential:
     padding = (kernel[0] // 2, kernel[1] // 2)
-    return nn.Sequential(nn.Conv2d(inputs, outputs, kernel, (1, stride), padding, bias=False), nn.BatchNorm2d(outputs))
+    layer = Projection if kernel == (1, 1) else nn.Conv2d
+    return nn.Sequential(layer(inputs, outputs, kernel, (1, stride), padding, bias=False), nn.BatchNorm2d(outputs))
+
+
+class Projection(nn.Conv2d):
+    """Skips samples itself in training: with AVX-512, oneDNN's strided 1x1 gradient corrupts the heap on long maps."""
+
+    def forward(self, x: Tensor) -> Tensor:
+        return F.conv2d(x[..., :: self.stride[1]], self.weight) if self.training else super().forward(x)

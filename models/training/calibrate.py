@@ -1,6 +1,6 @@
 """What `form_opinion` needs: landmarks of the training data, how far from them is still familiar, and a temperature.
 
-A landmark is the mean fingerprint and mean embedding of a second or so of one clip. Distances are measured in units of
+A landmark is the mean fingerprint and mean embedding of a second or so of one clip. Embeddings are compared in units of
 the scatter between votes of one such stretch, and the reach is set by how far held-out votes lie from the landmarks.
 """
 
@@ -14,7 +14,7 @@ from models.file import Arrays
 from models.inference import Classifier
 from models.opinion import fingerprint
 from models.training.clips import Clip, cut
-from models.training.decoys import NO_CLASS, decoys
+from models.training.decoys import decoys
 
 _VOTES_IN_STRETCH = 3
 _EMBEDDING_AXES = 16
@@ -22,7 +22,8 @@ _RIDGE = 3.0  # times the mean variance, added along every axis: only those that
 _QUANTILE = 0.99
 _MARGIN = 0.6  # beyond that quantile, for a whole vote; fewer windows get less benefit of the doubt
 _DECOYS = 200
-_DECOY_SHARE = 0.9  # of the distance to the nearest decoys; a real stranger may come nearer
+_CLEARANCE = 0.9  # of the distance to the nearest decoys or misnamed votes; the next may come nearer
+_MISNAMED = 0.02  # of the held-out votes may be familiar and wrong
 _TEMPERATURES = np.geomspace(0.25, 16, 61)
 
 
@@ -36,6 +37,10 @@ class Votes:
     labels: np.ndarray
     stretches: np.ndarray  # numbered from 0, in rising order
     clips: np.ndarray  # likewise
+
+    @property
+    def named(self) -> np.ndarray:
+        return self.logits.mean(axis=1).argmax(axis=1)
 
     def views(self, count: int | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The fingerprints and mean embeddings of each vote's first `count` windows."""
@@ -64,24 +69,21 @@ def landmarks(taught: Votes) -> Arrays:
     order = np.argsort(taught.labels[firsts], kind="stable")
     spectra, embeddings = taught.views()
     principal = np.linalg.svd(embeddings - embeddings.mean(axis=0), full_matrices=False)[2][:_EMBEDDING_AXES].T
-    spectrum_axes, spectrum_means = _whiten(spectra, firsts, taught.stretches)
+    sums = np.add.reduceat(spectra, firsts)
     embedding_axes, embedding_means = _whiten(embeddings @ principal, firsts, taught.stretches)
     owners = taught.clips[firsts][order]
     return {
         "class_starts": np.searchsorted(taught.labels[firsts][order], np.arange(taught.logits.shape[-1] + 1)),
-        "spectrum_axes": spectrum_axes,
-        "spectra": spectrum_means[order],
-        # Tempered, because a changing speed scatters a clip's spectra far more than it leaves its landmarks apart.
-        "spectrum_scatter": np.sqrt(_scatter(spectra @ spectrum_axes, spectrum_means, taught))[owners],
+        "spectra": (sums / (np.linalg.norm(sums, axis=1, keepdims=True) + 1e-12))[order],
         "embedding_axes": principal @ embedding_axes,
         "embeddings": embedding_means[order],
         "embedding_scatter": _scatter(embeddings @ principal @ embedding_axes, embedding_means, taught)[owners],
     }
 
 
-def calibrate(known: Arrays, held_out: Votes) -> Arrays:
+def calibrate(known: Arrays, taught: Votes, held_out: Votes) -> Arrays:
     """The reach (k, 2), for votes of 1 to k windows in either view, and the temperature that fits `held_out` best."""
-    reach = [_reach(known, held_out, count) for count in range(1, held_out.windows.shape[1] + 1)]
+    reach = [_reach(known, taught, held_out, count) for count in range(1, held_out.windows.shape[1] + 1)]
     scores = held_out.logits.mean(axis=1) / _TEMPERATURES[:, None, None]
     votes = len(held_out.labels)
     doubt = 1 / (votes + 2)  # a few votes without an error do not justify certainty
@@ -91,21 +93,17 @@ def calibrate(known: Arrays, held_out: Votes) -> Arrays:
     return {"reach": np.array(reach, np.float32), "temperature": np.array([temperature], np.float32)}
 
 
-def exclude_decoys(known: Arrays, classifier: Classifier, votes: Votes, *, trained_against: bool) -> Arrays:
-    """Shorten one reach until hardly any decoy made from `votes` is familiar.
+def exclude_decoys(known: Arrays, votes: Votes) -> Arrays:
+    """Shorten the fingerprints' reach until hardly any decoy made from `votes` is within it.
 
     Held-out bearings can lie so far from the taught ones that a reach which covers them would cover any machine.
-    A network that was `trained_against` decoys tells them best by its embedding; for any other, the spectrum does.
     """
     rng = np.random.default_rng(0)
     windows = decoys(votes.windows[rng.integers(len(votes.windows), size=_DECOYS)], rng)
-    fakes = Votes(windows, *_results(classifier, windows), np.full(_DECOYS, NO_CLASS), *[np.arange(_DECOYS)] * 2)
-    view, other = (1, 0) if trained_against else (0, 1)
     reach = known["reach"].copy()
     for row in range(len(reach)):
-        distances = _distances(known, fakes, row + 1)
-        nearest = np.where(distances[other] <= reach[row, other], distances[view], np.inf).min(axis=1)
-        reach[row, view] = min(reach[row, view], _DECOY_SHARE * np.quantile(nearest, 1 - _QUANTILE, method="higher"))
+        nearest = cdist(fingerprint(windows[:, : row + 1]), known["spectra"]).min(axis=1)
+        reach[row, 0] = min(reach[row, 0], _CLEARANCE * np.quantile(nearest, 1 - _QUANTILE, method="higher"))
     return known | {"reach": np.maximum(reach, 1e-6)}
 
 
@@ -132,12 +130,22 @@ def _scatter(points: np.ndarray, means: np.ndarray, votes: Votes) -> np.ndarray:
     return ((sums + 1) / (np.bincount(votes.clips) + 1)).astype(np.float32)
 
 
-def _reach(known: Arrays, held_out: Votes, count: int) -> list[float]:
+def _reach(known: Arrays, taught: Votes, held_out: Votes, count: int) -> list[float]:
+    """It covers the held-out votes, unless those show that the network misnames what lies so far from its lessons."""
     classes = np.repeat(range(len(known["class_starts"]) - 1), np.diff(known["class_starts"]))
-    same = held_out.labels[:, None] == classes
     margin = 1 + _MARGIN * count / held_out.windows.shape[1]
-    nearest = (np.where(same, distances, np.inf).min(axis=1) for distances in _distances(known, held_out, count))
-    return [margin * float(np.quantile(distances, _QUANTILE)) for distances in nearest]
+
+    def nearest(distances: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        return np.where(labels[:, None] == classes, distances, np.inf).min(axis=1)
+
+    def covering(distances: np.ndarray, labels: np.ndarray) -> float:
+        return margin * float(np.quantile(nearest(distances, labels)[labels <= classes[-1]], _QUANTILE))
+
+    by_spectrum, by_embedding = _distances(known, held_out, count)
+    misnamed = np.where(held_out.named == held_out.labels, np.inf, nearest(by_spectrum, held_out.named))
+    safe = _CLEARANCE * float(np.quantile(misnamed, _MISNAMED, method="higher"))
+    least = covering(_distances(known, taught, count)[0], taught.labels)
+    return [min(covering(by_spectrum, held_out.labels), max(safe, least)), covering(by_embedding, held_out.labels)]
 
 
 def _distances(known: Arrays, votes: Votes, count: int) -> tuple[np.ndarray, np.ndarray]:
@@ -145,7 +153,7 @@ def _distances(known: Arrays, votes: Votes, count: int) -> tuple[np.ndarray, np.
     spectra, embeddings = votes.views(count)
     end = known["class_starts"][-1]
     return (
-        cdist(spectra @ known["spectrum_axes"], known["spectra"][:end]) / np.sqrt(known["spectrum_scatter"][:end]),
+        cdist(spectra, known["spectra"][:end]),
         cdist(embeddings @ known["embedding_axes"], known["embeddings"][:end])
         / np.sqrt(known["embedding_scatter"][:end]),
     )

@@ -30,14 +30,17 @@ def cut(samples: np.ndarray, *, length: int, hop: int | None = None) -> np.ndarr
     return sliding_window_view(samples, length)[:: hop or length]
 
 
-def draw(clips: Sequence[Clip], rng: np.random.Generator, *, count: int, window: int) -> tuple[np.ndarray, np.ndarray]:
-    """Windows (count, window) from anywhere in the clips, and their labels. Labels get equal shares, and so do
-    the rigs that have a label."""
-    clips = [clip for clip in clips if len(clip.samples) >= window]
+def choose(clips: Sequence[Clip], rng: np.random.Generator, *, count: int) -> list[Clip]:
+    """`count` of the clips. Labels get equal shares, and so do the rigs that have a label."""
     sizes = Counter((clip.label, clip.rig) for clip in clips)
     rigs = Counter(label for label, _ in sizes)
     odds = np.array([1 / (sizes[clip.label, clip.rig] * rigs[clip.label] * len(rigs)) for clip in clips])
-    chosen = [clips[index] for index in rng.choice(len(clips), count, p=odds)]
+    return [clips[index] for index in rng.choice(len(clips), count, p=odds)]
+
+
+def draw(clips: Sequence[Clip], rng: np.random.Generator, *, count: int, window: int) -> tuple[np.ndarray, np.ndarray]:
+    """Windows (count, window) from anywhere in the clips that `choose` picks, and their labels."""
+    chosen = choose([clip for clip in clips if len(clip.samples) >= window], rng, count=count)
     starts = rng.integers([len(clip.samples) - window + 1 for clip in chosen])
     windows = np.stack([clip.samples[start : start + window] for clip, start in zip(chosen, starts, strict=True)])
     return windows, np.array([clip.label for clip in chosen])

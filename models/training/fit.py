@@ -1,8 +1,6 @@
-"""The training loop: AdamW on one cycle, seeded step by step so that a resumed run equals an unbroken one."""
+"""The training loop, seeded step by step so that a resumed run equals an unbroken one."""
 
 import time
-from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,35 +8,16 @@ import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
-from torch.nn import functional as F
 
 from models.errors import UserError
-from models.training.decoys import NO_CLASS
+from models.training.dense import refit_dense
+from models.training.descent import descend, optimiser_for
 from models.training.inputs import DEVICE, inputs_of
+from models.training.recipe import Batches, Progress, Recipe
 from models.training.start import learning_rate_factors
 
-Batches = Callable[[np.random.Generator, int], tuple[np.ndarray, np.ndarray]]  # (rng, count) to windows and labels
-Progress = Callable[[int, int], None]  # steps done, of how many
-
-_WARM_UP = 0.1  # of the steps
-_SMOOTHING = 0.05
 _CHECKPOINT_SECONDS = 30.0
 _WIDE = 1_000_000  # weights; in a smaller network the casts cost what bfloat16 saves
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """The levels in dB are those of `models.training.augment`."""
-
-    steps: int
-    batch: int = 64
-    learning_rate: float = 5e-3
-    weight_decay: float = 0.02
-    colour_db: float = 1.0
-    noise_db: float = -20.0
-    background_db: float | None = None
-    decoys: int = 0  # of each batch; they teach the network to tell its own machines from others
-    seed: int = 0
 
 
 def fit(
@@ -51,33 +30,23 @@ def fit(
 ) -> None:
     """Train `network` in place. If `checkpoint` exists the run goes on from it, so its name must identify the run."""
     network.to(DEVICE, memory_format=torch.channels_last).train()
-    groups = [
-        {"params": parameters, "factor": factor, "weight_decay": recipe.weight_decay / factor}
-        for factor, parameters in learning_rate_factors(network).items()
-    ]
-    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+    optimiser = optimiser_for(learning_rate_factors(network), weight_decay=recipe.weight_decay)
     first = _resume(checkpoint, network, optimiser) if checkpoint and checkpoint.exists() else 0
     halved = sum(parameter.numel() for parameter in network.parameters()) > _WIDE and _has_bfloat16()
     saved = time.monotonic()
-    progress(first, recipe.steps)
+    progress(first, recipe.batches)
     for step in range(first, recipe.steps):
-        done = (step + 0.5) / recipe.steps
-        for group in optimiser.param_groups:
-            group["lr"] = recipe.learning_rate * group["factor"] * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
         windows, labels = batches(np.random.default_rng([recipe.seed, step]), recipe.batch)
         inputs = inputs_of(network, windows)
         with torch.autocast(DEVICE.type, torch.bfloat16, enabled=halved):
             logits, _ = network.classify(inputs)
-        classes = logits.shape[1]
-        targets = np.where(labels[:, None] == NO_CLASS, 1 / classes, np.eye(classes)[labels])
-        loss = F.cross_entropy(logits.float(), torch.from_numpy(targets).float().to(DEVICE), label_smoothing=_SMOOTHING)
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
+        descend(optimiser, logits, labels, learning_rate=recipe.learning_rate, step=step, steps=recipe.steps)
         if checkpoint and (time.monotonic() - saved >= _CHECKPOINT_SECONDS or step + 1 == recipe.steps):
             _save(checkpoint, network, optimiser, step + 1)
             saved = time.monotonic()
-        progress(step + 1, recipe.steps)
+        progress(step + 1, recipe.batches)
+    if recipe.dense_ratio:
+        refit_dense(network, batches, recipe, progress)
     network.eval()
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from models.card import Card
-from models.file import FORMAT_VERSION, Arrays, Model, round_weights
+from models.file import FORMAT_VERSION, Model, round_weights
 from models.inference import Classifier, load_classifier
 from models.inference.prepare import prepare_fast_paths
 from models.networks import Network, build_network, weights_of
@@ -17,11 +17,15 @@ from models.opinion import Opinion, form_opinion
 from models.training.augment import augmented_batches
 from models.training.calibrate import Votes, calibrate, exclude_decoys, landmarks, take_votes
 from models.training.clips import Clip, draw
-from models.training.fit import Progress, Recipe, fit
+from models.training.fit import fit
+from models.training.recipe import Progress, Recipe
+from models.training.revoice import at_other_speeds
 from models.training.start import fresh_network
 
 _SAMPLE = 32  # windows by which a fresh network is scaled
 _CALIBRATION_WINDOWS = 600
+_MOVED_CLIPS = 200  # at most, that also give landmarks at other speeds
+_NAMED_SHARE = 0.8  # of a clip's votes
 
 
 @dataclass(frozen=True)
@@ -48,34 +52,42 @@ def teach(
 
     The same lesson goes on from whatever it left in the folder `checkpoints`.
     """
-    card, recipe, total = lesson.card, lesson.recipe, lesson.recipe.steps + lesson.final_steps
+    card, recipe = lesson.card, lesson.recipe
     checkpoints.mkdir(parents=True, exist_ok=True)
     stem = checkpoints / _identity(lesson)
+    before, total = 0, recipe.batches + replace(recipe, steps=lesson.final_steps).batches
 
-    def learn(network: Network, clips: Sequence[Clip], recipe: Recipe, before: int) -> Classifier:
-        checkpoint = stem.with_suffix(f".{before}.checkpoint")
+    def learn(network: Network, clips: Sequence[Clip], steps: int) -> Classifier:
+        nonlocal recipe, before, total
+        recipe, checkpoint = replace(recipe, steps=steps), stem.with_suffix(f".{before}.checkpoint")
         batches = augmented_batches(clips, card, recipe)
         fit(network, batches, recipe, checkpoint=checkpoint, progress=lambda done, _: progress(before + done, total))
+        before += recipe.batches
         windows, _ = draw(clips, np.random.default_rng(recipe.seed), count=_CALIBRATION_WINDOWS, window=card.window)
-        return load_classifier(prepare_fast_paths(Model(card, round_weights(weights_of(network))), windows))
+        classifier = load_classifier(prepare_fast_paths(Model(card, round_weights(weights_of(network))), windows))
+        if recipe.swapped and not _names_every_clip(take_votes(classifier, clips, most=lesson.landmarks)):
+            # Rhythm does not tell these faults apart, so they get their own resonances back.
+            recipe, total = replace(recipe, swapped=False), total + recipe.batches
+            return learn(network, clips, steps)
+        return classifier
 
-    def mark(classifier: Classifier, clips: Sequence[Clip]) -> Arrays:
+    def survey(classifier: Classifier, clips: Sequence[Clip]) -> Votes:
         classless = [replace(clip, label=len(card.labels)) for clip in lesson.classless]
-        return landmarks(take_votes(classifier, [*clips, *classless], most=lesson.landmarks))
+        some = clips[:: 1 + len(clips) // _MOVED_CLIPS] if recipe.revoiced else []
+        moved = [other for clip in some for other in at_other_speeds(clip, window=card.window)]
+        return take_votes(classifier, [*clips, *moved, *classless], most=lesson.landmarks)
 
-    def finish(classifier: Classifier, known: Arrays) -> Model:
-        known = exclude_decoys(known, classifier, held_out, trained_against=recipe.decoys > 0)
-        return replace(classifier.model, familiarity=known)
-
-    classifier = learn(_starting_network(lesson), lesson.taught, recipe, 0)
-    known, held_out = mark(classifier, lesson.taught), take_votes(classifier, lesson.held_out, most=lesson.landmarks)
-    calibration = calibrate(known, held_out)
-    model = finish(classifier, known | calibration)
+    classifier = learn(_starting_network(lesson), lesson.taught, recipe.steps)
+    taught, held_out = survey(classifier, lesson.taught), take_votes(classifier, lesson.held_out, most=lesson.landmarks)
+    known = landmarks(taught)
+    calibration = calibrate(known, taught, held_out)
+    model = replace(classifier.model, familiarity=exclude_decoys(known | calibration, held_out))
     validation = _opinions(model, held_out)
     if lesson.final_steps:
         clips = [*lesson.taught, *lesson.held_out]
-        classifier = learn(build_network(model), clips, replace(recipe, steps=lesson.final_steps), recipe.steps)
-        model = finish(classifier, mark(classifier, clips) | calibration)
+        classifier = learn(build_network(model), clips, lesson.final_steps)
+        known = landmarks(survey(classifier, clips))
+        model = replace(classifier.model, familiarity=exclude_decoys(known | calibration, held_out))
     return model, validation
 
 
@@ -95,6 +107,11 @@ def _starting_network(lesson: Lesson) -> Network:
             if label in parent.card.labels:
                 weights[name][row] = inherited[parent.card.labels.index(label)]
     return build_network(Model(card, weights))
+
+
+def _names_every_clip(votes: Votes) -> bool:
+    right = votes.named == votes.labels
+    return bool((np.bincount(votes.clips, right) >= _NAMED_SHARE * np.bincount(votes.clips)).all())
 
 
 def _opinions(model: Model, votes: Votes) -> list[tuple[int, Opinion]]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from models.card import Card, Label, blank_card
 from models.resampling import resample
 from models.training.clips import Clip
-from models.training.fit import Recipe
+from models.training.recipe import Recipe
 from models.training.teach import Lesson
 from simulator.files.manifest import Entry
 from simulator.synthetic import PLANT, SHAPES, Fault, SyntheticMachine, ramp, render

@@ -9,7 +9,7 @@ from models.errors import UserError
 from models.file import Model
 from models.resampling import resample
 from models.training.clips import Clip
-from models.training.fit import Recipe
+from models.training.recipe import Recipe
 from models.training.teach import Lesson
 from simulator.files.manifest import Entry
 from simulator.files.recording import open_recording
@@ -17,7 +17,9 @@ from simulator.teaching.holdout import HoldOut, Kind, hold_out
 from simulator.teaching.labels import label_of
 from simulator.teaching.reading import trained_on
 
-_HIGHEST_RATE = 51200.0  # above it a TFRCNN's window is too short to hold an impact
+_HIGHEST_RATE = 25600.0  # above it a TFRCNN's layers reach too short a time to relate one impact to the next
+_WINDOW_SECONDS = 0.15  # a turn and a half at 600 rpm
+_WINDOWS = (512, 1024, 2048, 4096)
 _VOTE_SECONDS = 1 / 3
 _MOST_LABELS = 100
 _FRESH = 3  # times the steps that fine-tuning needs
@@ -46,6 +48,8 @@ def plan_lesson(
     labels = _check_labels({label for _, label in labelled})
     parent = start if isinstance(start, Model) else None
     card = start.card if isinstance(start, Model) else blank_card(start, labels)
+    if card.architecture == "tfrcnn":
+        card = replace(card, window=_WINDOWS[0])
     recordings = [(open_recording(entry), labels.index(label)) for entry, label in labelled]
     rate = rate or _own_rate(card, min(recording.rate for recording, _ in recordings))
 
@@ -64,6 +68,7 @@ def plan_lesson(
     if parent:
         source = replace(source, rigs=tuple(sorted({*source.rigs, *card.trained_on.rigs})), parent=card.name)
     card = replace(card, name=name, rate=rate, labels=labels, trained_on=source)
+    card = replace(card, window=_window(card, split))
     card = replace(card, vote_windows=_vote_windows(card, split))
     recipe = _recipe(card)
     steps = steps or recipe.steps * (1 if parent else _FRESH)
@@ -94,9 +99,18 @@ def _own_rate(card: Card, lowest: float) -> float:
     return min(lowest, _HIGHEST_RATE if card.architecture == "tfrcnn" else card.rate)
 
 
+def _window(card: Card, split: HoldOut) -> int:
+    """A TFRCNN takes any length, and gets one in which the impacts' rhythm shows if every clip holds that."""
+    if card.architecture != "tfrcnn":
+        return card.window
+    shortest = min(len(clip.samples) for clip in (*split.taught, *split.held_out))
+    fitting = (window for window in _WINDOWS if window <= shortest and window / 2 < _WINDOW_SECONDS * card.rate)
+    return max(fitting, default=card.window)
+
+
 def _vote_windows(card: Card, split: HoldOut) -> int:
     """A third of a second's worth, or as many as the recordings hold."""
-    count = max(3, round(_VOTE_SECONDS * card.rate / card.window))
+    count = max(2, round(_VOTE_SECONDS * card.rate / card.window))
     for index, label in enumerate(card.labels):
         for side in (split.taught, split.held_out):
             count = min(count, max(len(clip.samples) for clip in side if clip.label == index) // card.window)
@@ -107,7 +121,12 @@ def _vote_windows(card: Card, split: HoldOut) -> int:
 
 def _recipe(card: Card) -> Recipe:
     """For fine-tuning. A user's data covers few speeds and loads, so it is varied more than the bundled models' is."""
-    recipe = Recipe(steps=1000, colour_db=3.0, background_db=3.0, decoys=8)
-    if isinstance(card.sizes, RtfanetSizes):
-        return replace(recipe, batch=8, learning_rate=1e-3, decoys=1)
-    return recipe if card.sizes.width <= 16 else replace(recipe, batch=32, learning_rate=1e-3, decoys=4)
+    recipe = Recipe(steps=2000, batch=8, learning_rate=1e-3, colour_db=3.0, background_db=3.0, revoiced=True, decoys=1)
+    if isinstance(card.sizes, RtfanetSizes):  # it averages over time, so it cannot go by rhythm
+        return replace(recipe, steps=400, dense_ratio=4)
+    parts = {label.fault for label in card.labels if label.fault}
+    recipe = replace(recipe, swapped=len(parts) > 1 and card.window >= _WINDOW_SECONDS * card.rate)
+    if card.sizes.width > 16:
+        return replace(recipe, steps=1000)
+    batch = recipe.batch * _WINDOWS[-1] // card.window
+    return replace(recipe, batch=batch, learning_rate=5e-3, decoys=batch // 8)

@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
+from simulator.datasets import cwru
 from simulator.evaluation.experiments import bench, rtfanet, tfrcnn
 from simulator.synthetic import PLANT, SHAPES, Fault, ramp, render
 from tests.support.cli import run
+from tests.support.datasets import build_dataset
 
 FAULTS = {"H": None, "I": Fault("inner_race", strength=4), "O": Fault("outer_race", strength=4)}
 
@@ -68,20 +70,38 @@ def test_each_ablation_stands_beside_the_papers_figure(evaluate, ottawa, experim
     assert [row["paper"] for row in evaluate(experiment, ottawa).values()] == papers
 
 
-def test_the_four_ims_classes_come_from_the_right_bearings_and_times(evaluate, tmp_path):
+@pytest.mark.parametrize("built", [False, True])
+def test_the_four_ims_classes_come_from_the_right_bearings_and_times(evaluate, tmp_path, monkeypatch, built):
     """Only the sources that the experiment should use carry a tone, each its own."""
     rng = np.random.default_rng(0)
     tones = {"1st_test": {(4, False): 0.3, (4, True): 1.0, (6, True): 1.7}, "2nd_test": {(0, True): 2.4}}
-    for test, columns in (("1st_test", 8), ("2nd_test", 4)):
-        (folder := tmp_path / "ims" / test).mkdir(parents=True)
+    for test, columns in (("1st_test", 8), ("2nd_test", 4), ("3rd_test", 4)):
+        (folder := tmp_path / "ims/4. Bearings/4. Bearings/IMS" / test).mkdir(parents=True)
         for burst in range(12):
             samples = rng.normal(0, 0.1, (1024, columns))
-            for (column, late), pitch in tones[test].items():
+            for (column, late), pitch in tones.get(test, {}).items():
                 samples[:, column] += np.sin(pitch * np.arange(1024)) * (late == (burst >= 5))
             name = f"{datetime(2003, 10, 22) + timedelta(minutes=10 * burst):%Y.%m.%d.%H.%M.%S}"
             np.savetxt(folder / name, samples, "%.3f", "\t")
-    [row] = evaluate("ims", tmp_path / "ims", "--network", "tfrcnn-small", effort=0.06).values()
+    if built:
+        build_dataset("ims", tmp_path / "ims", monkeypatch)
+    source = "dataset:ims" if built else tmp_path / "ims"
+    [row] = evaluate("ims", source, "--network", "tfrcnn-small", effort=0.06).values()
     assert (row["percent"], row["count"]) == ([100], 267)
+
+
+def test_a_built_cwru_gives_each_class_its_drive_end_record(evaluate, tmp_path, monkeypatch):
+    """The fan end's bearings and sensor, and the 48 kHz faults, have records of the same names."""
+    (raw := tmp_path / "raw").mkdir()
+    conditions, rng = sorted({record.condition for record in cwru.RECORDS.values()}), np.random.default_rng(0)
+    for number, record in cwru.RECORDS.items():
+        time, noise = np.arange(record.rate // 10) / record.rate, rng.normal(0, 0.1, record.rate // 10)
+        wanted = record.end == "DE" and (record.rate == 12000 or record.condition == "Normal")
+        tone = np.sin(2 * np.pi * (300 + 230 * conditions.index(record.condition)) * time) * wanted
+        savemat(raw / f"{number}.mat", {f"X{number:03}_DE_time": noise + tone, f"X{number:03}_FE_time": noise})
+    build_dataset("cwru", raw, monkeypatch)
+    [row] = evaluate("cwru", "dataset:cwru", "--network", "tfrcnn-small", "--only", "DS4", effort=0.06).values()
+    assert row["percent"] == [100]
 
 
 def test_cwru_is_tested_across_loads_branches_and_splits(evaluate, data):
@@ -102,9 +122,9 @@ def test_teaching_holds_out_a_whole_speed(evaluate, tmp_path):
             np.save(tmp_path / f"{label}{rpm}.npy", render(replace(PLANT["pump"], rpm=rpm, fault=fault), seconds=2))
             rows.append(f"{label}{rpm}.npy,12000,{rpm},{label},pump")
     (tmp_path / "list.csv").write_text("\n".join(rows))
-    named, _, strangers = evaluate("teaching", tmp_path / "list.csv", "--only", "1500", effort=0.02).values()
+    named, _, wrong, strangers = evaluate("teaching", tmp_path / "list.csv", "--only", "1500", effort=0.02).values()
     assert named["confusion"] == [[2, 0], [0, 2]]
-    assert strangers["percent"] == [0]
+    assert (wrong["percent"], strangers["percent"]) == ([0], [0])
 
 
 def test_confusion_matrices_and_grad_cam_are_drawn(ottawa, tmp_path):

@@ -19,7 +19,7 @@ def recordings(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for label, fault in FAULTS.items():
         for seed in (1, 2, 3):
-            np.save(f"{label}{seed}.npy", render(replace(MACHINE, seed=seed, fault=fault), seconds=4))
+            np.save(f"{label}{seed}.npy", render(replace(MACHINE, seed=seed, fault=fault), seconds=6))
     write_manifest([(f"{label}{seed}", label) for label in FAULTS for seed in (1, 2)])
 
 

@@ -61,7 +61,7 @@ def test_a_damaged_file_is_refused_by_name(saved, damage, message):
 
 def test_a_newer_format_asks_for_an_upgrade(model, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(file, "FORMAT_VERSION", 2)
+        patch.setattr(file, "FORMAT_VERSION", file.FORMAT_VERSION + 1)
         save_model(model, tmp_path / "new")
     with pytest.raises(UserError, match="upgrade"):
         load_model(tmp_path / "new")

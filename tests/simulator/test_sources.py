@@ -12,6 +12,7 @@ from simulator.datasets import cwru
 from simulator.files.manifest import read_manifest
 from simulator.files.recording import open_recording
 from simulator.sources import entries_of
+from tests.support.datasets import build_dataset
 
 NOISE = np.random.default_rng(0).normal(size=(8, 200))
 
@@ -103,13 +104,8 @@ def test_a_csv_is_a_manifest_only_if_it_lists_paths(tmp_path):
 
 
 def test_a_dataset_built_by_the_package_gives_the_same_as_its_files(tmp_path, monkeypatch):
-    package = pytest.importorskip("bearing_datasets")
     write_ottawa(tmp_path / "raw/O-A-1.mat")
-    write(tmp_path / "spec/builder.py", "from bearing_datasets.datasets.ottawa_2018.builder import *")
-    spec = f"name: ottawa_2018\nlicense: none\ncitation: none\nsources: [{{type: local, path: '{tmp_path / 'raw'}'}}]"
-    write(tmp_path / "spec/dataset.yaml", spec)
-    monkeypatch.setenv("BEARING_DATASETS_ROOT", str(tmp_path / "built"))
-    package.build(tmp_path / "spec")
+    build_dataset("ottawa_2018", tmp_path / "raw", monkeypatch)
 
     built, published = (open_recording(*entries_of(source)) for source in ("dataset:ottawa_2018", tmp_path / "raw"))
     np.testing.assert_array_equal(built.read(), published.read())

@@ -15,8 +15,9 @@ from models.card import Card, TfrcnnSizes
 from models.networks.vgg13 import Vgg13
 from models.training.augment import augment, replay
 from models.training.clips import Clip, draw
-from models.training.fit import Recipe, fit
+from models.training.fit import fit
 from models.training.inputs import predict
+from models.training.recipe import Recipe
 from models.training.start import fresh_network
 from simulator.evaluation.experiments.results import Row, confusion_of
 
@@ -72,7 +73,7 @@ class Bench:
 
         def batches(rng: np.random.Generator, count: int) -> tuple[np.ndarray, np.ndarray]:
             windows, labels = draw(taught, rng, count=count, window=card.window)
-            return augment(replay(windows, rng), rng, colour_db=recipe.colour_db, noise_db=recipe.noise_db), labels
+            return augment(replay(windows, rng, speed_ratio=recipe.speed_ratio), rng, recipe), labels
 
         network, checkpoint = _network(card, taught, recipe.seed), result.with_suffix(".checkpoint")
         fit(network, batches, recipe, checkpoint=checkpoint, progress=lambda *steps: self.progress(name, *steps))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from models.card import VARIANTS, Card, Label, blank_card
 from models.errors import UserError
 from models.training.clips import Clip
-from models.training.fit import Recipe
+from models.training.recipe import Recipe
 from simulator.evaluation.experiments.bench import Bench, Fold
 from simulator.evaluation.experiments.results import Row
 from simulator.evaluation.experiments.splits import Sides, spread_windows

@@ -13,7 +13,7 @@ import msgspec
 from models.card import Card
 from models.resampling import resample
 from models.training.clips import Clip
-from models.training.fit import Recipe
+from models.training.recipe import Recipe
 from simulator.evaluation.experiments.bench import Bench, Fold
 from simulator.evaluation.experiments.common import RACES, card_for, measure_split, one_fold, race_entries
 from simulator.evaluation.experiments.results import Row
@@ -30,24 +30,22 @@ class Design:
     tested: int
     seconds: float
     rate: float
-    steps: int
     paper: float | None = None
 
 
 DESIGNS = {  # Table 6; for the other designs the paper says only that none falls below 98%
-    "A": Design(2160, 720, 0.1, 8000, 1200, 99.80),
-    "B": Design(1800, 1800, 0.1, 8000, 1200),
-    "C": Design(180, 3420, 0.1, 8000, 400, 99.90),
-    "D": Design(108, 3492, 0.1, 8000, 400),
-    "E": Design(180, 3420, 0.05, 8000, 400),
-    "F": Design(180, 3420, 0.025, 8000, 400),
-    "G": Design(180, 3420, 0.05, 4000, 400),
-    "H": Design(180, 3420, 0.05, 2000, 400),
+    "A": Design(2160, 720, 0.1, 8000, 99.80),
+    "B": Design(1800, 1800, 0.1, 8000),
+    "C": Design(180, 3420, 0.1, 8000, 99.90),
+    "D": Design(108, 3492, 0.1, 8000),
+    "E": Design(180, 3420, 0.05, 8000),
+    "F": Design(180, 3420, 0.025, 8000),
+    "G": Design(180, 3420, 0.05, 4000),
+    "H": Design(180, 3420, 0.05, 2000),
 }
-_SMALL_IMAGES = replace(
-    DESIGNS["G"], taught=2160, tested=720, steps=1200
-)  # design A's split at a sixteenth of its cost
+_SMALL_IMAGES = replace(DESIGNS["G"], taught=2160, tested=720)  # design A's split at a sixteenth of its cost
 _WINDOWS = 3600
+_FEW_WINDOWS = 500
 _SWEEP = 0.6  # of the recorded speed; Ottawa's shafts about double theirs
 
 
@@ -120,4 +118,6 @@ def _clips(entries: Sequence[Entry], rate: float) -> tuple[list[Clip], str]:
 
 
 def _recipe(design: Design) -> Recipe:
-    return Recipe(design.steps, batch=8, learning_rate=2e-3, colour_db=0.5)
+    """A few windows leave most speeds unseen, so they are replayed at many."""
+    steps, speed_ratio = (300, 1.4) if design.taught < _FEW_WINDOWS else (500, 1.08)
+    return Recipe(steps, batch=8, learning_rate=2e-3, colour_db=0.5, speed_ratio=speed_ratio, dense_ratio=6)

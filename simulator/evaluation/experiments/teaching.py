@@ -60,13 +60,15 @@ def _taught(bench: Bench, name: str, entries: Sequence[Entry], seed: int) -> Cla
 
 
 def _score_own(name: str, classifier: Classifier, entries: Sequence[Entry], rng: np.random.Generator) -> Iterator[Row]:
-    card, truth, named, familiar = classifier.model.card, [], [], []
+    card, truth, named, votes = classifier.model.card, [], [], []
     for entry in entries:
         samples = read_clip(entry, label=0, rate=card.rate).samples * np.float32(10 ** rng.uniform(-3, 3))
         seconds = classify(classifier, samples, vote=max(1, int(card.rate / card.window)))[1]
-        truth += [card.labels.index(label_of(entry.label or ""))] * len(seconds)
+        label = label_of(entry.label or "")
+        truth += [card.labels.index(label)] * len(seconds)
         named += [card.labels.index(opinion.label) for opinion in seconds]
-        familiar += [opinion.familiar for opinion in classify(classifier, samples)[1]]
+        votes += [(opinion.familiar, opinion.label == label) for opinion in classify(classifier, samples)[1]]
     confusion = confusion_of(truth, named, len(card.labels))
     yield Row.of(f"{name}: its seconds named right", confusion[None], [label.name for label in card.labels])
-    yield Row.share(f"{name}: its votes familiar", familiar)
+    yield Row.share(f"{name}: its votes familiar", [familiar for familiar, _ in votes])
+    yield Row.share(f"{name}: its votes familiar and wrong", [familiar and not right for familiar, right in votes])

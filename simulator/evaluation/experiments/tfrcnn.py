@@ -9,7 +9,7 @@ import msgspec
 from models.card import Card, TfrcnnSizes
 from models.errors import UserError
 from models.training.clips import Clip
-from models.training.fit import Recipe
+from models.training.recipe import Recipe
 from simulator.evaluation.experiments.bench import Bench, Fold
 from simulator.evaluation.experiments.common import RACES, card_for, measure_split, one_fold, race_entries
 from simulator.evaluation.experiments.results import Row

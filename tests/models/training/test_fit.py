@@ -2,15 +2,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 
 from models.card import blank_card
 from models.errors import UserError
 from models.networks import weights_of
+from models.networks.tfrcnn import Projection
 from models.training import fit as fitting
-from models.training.augment import augmented_batches
+from models.training.augment import augmented_batches, replay
 from models.training.clips import Clip, draw
-from models.training.fit import Recipe, fit
+from models.training.fit import fit
 from models.training.inputs import predict
+from models.training.recipe import Recipe
 from models.training.start import fresh_network
 from simulator.teaching.reading import PARTS
 
@@ -53,6 +56,30 @@ def test_a_resumed_run_ends_as_an_unbroken_one_and_another_seed_does_not(variant
     assert steps == [3, 4, 5]
     np.testing.assert_allclose(flat(resumed), flat(trained(variant, recipe)), atol=1e-6)
     assert not np.allclose(flat(resumed), flat(trained(variant, replace(recipe, seed=1))), atol=1e-3)
+
+
+def test_rtfanets_dense_layers_are_learnt_from_further_batches_and_the_rest_is_left():
+    steps, (windows, labels) = [], draw(TONES, RNG, count=40, window=64)
+    plain = trained("rtfanet", Recipe(1, batch=16))
+    refitted = trained("rtfanet", Recipe(1, batch=16, dense_ratio=12), progress=lambda *done: steps.append(done))
+    assert steps == [(done, 13) for done in range(14)]
+    assert (predict(refitted, windows)[0].argmax(axis=1) == labels).all()
+    changed = {name for name, weight in weights_of(plain).items() if (weight != weights_of(refitted)[name]).any()}
+    assert {name.partition(".")[0] for name in changed} == {"dense1", "dense2", "output"}
+
+
+def test_a_replayed_tone_changes_its_pitch_and_does_not_alias():
+    low, high = (np.tile(np.sin(2 * np.pi * cycles * np.arange(512) / 512), (200, 1)) for cycles in (100, 250))
+    pitches = np.abs(np.fft.rfft(replay(low, np.random.default_rng(0), speed_ratio=1.4))).argmax(axis=1)
+    assert (pitches.min(), pitches.max()) == pytest.approx((100 / 1.4, 140), abs=2)
+    assert replay(high, np.random.default_rng(0), speed_ratio=1.4)[pitches > 104] == pytest.approx(0, abs=1e-6)
+
+
+def test_a_projection_computes_the_same_in_training_and_its_gradient_survives_a_long_map():
+    layer = Projection(8, 16, (1, 1), (1, 2), bias=False).to(memory_format=torch.channels_last)
+    maps = torch.randn(4, 8, 1, 4097).contiguous(memory_format=torch.channels_last).requires_grad_()
+    (result := layer.train()(maps)).sum().backward()
+    torch.testing.assert_close(result, layer.eval()(maps))
 
 
 def test_a_damaged_checkpoint_is_named_and_left_alone(tmp_path):
