@@ -22,7 +22,7 @@ _RIDGE = 3.0  # times the mean variance, added along every axis: only those that
 _QUANTILE = 0.99
 _MARGIN = 0.6  # beyond that quantile, for a whole vote; fewer windows get less benefit of the doubt
 _DECOYS = 200
-_CLEARANCE = 0.9  # of the distance to the nearest decoys or misnamed votes; the next may come nearer
+_DECOY_SHARE = 0.9  # of the distance to the nearest decoys; a real stranger may come nearer
 _MISNAMED = 0.02  # of the held-out votes may be familiar and wrong
 _TEMPERATURES = np.geomspace(0.25, 16, 61)
 
@@ -103,7 +103,7 @@ def exclude_decoys(known: Arrays, votes: Votes) -> Arrays:
     reach = known["reach"].copy()
     for row in range(len(reach)):
         nearest = cdist(fingerprint(windows[:, : row + 1]), known["spectra"]).min(axis=1)
-        reach[row, 0] = min(reach[row, 0], _CLEARANCE * np.quantile(nearest, 1 - _QUANTILE, method="higher"))
+        reach[row, 0] = min(reach[row, 0], _DECOY_SHARE * np.quantile(nearest, 1 - _QUANTILE, method="higher"))
     return known | {"reach": np.maximum(reach, 1e-6)}
 
 
@@ -143,7 +143,7 @@ def _reach(known: Arrays, taught: Votes, held_out: Votes, count: int) -> list[fl
 
     by_spectrum, by_embedding = _distances(known, held_out, count)
     misnamed = np.where(held_out.named == held_out.labels, np.inf, nearest(by_spectrum, held_out.named))
-    safe = _CLEARANCE * float(np.quantile(misnamed, _MISNAMED, method="higher"))
+    safe = 0.99 * float(np.quantile(misnamed, _MISNAMED, method="higher"))  # just short of them
     least = covering(_distances(known, taught, count)[0], taught.labels)
     return [min(covering(by_spectrum, held_out.labels), max(safe, least)), covering(by_embedding, held_out.labels)]
 

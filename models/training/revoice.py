@@ -12,6 +12,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.fft import irfft, rfft
 from scipy.linalg import solve_toeplitz
+from scipy.ndimage import median_filter
 from scipy.signal import fftconvolve
 
 from models.card import Card
@@ -21,6 +22,7 @@ from models.training.recipe import Batches
 _SPEED_RATIO = 2.0  # either way
 _SHARE = 0.75  # of the windows change their speed, and as many of a fault's their resonances
 _ORDERS_IN_WINDOW = 16
+_TONE_BINS = 11  # a median over so many leaves out a tone
 _MOST_WINDOWS = 64  # from which a clip's resonances are found
 
 
@@ -65,7 +67,10 @@ def whitener(samples: np.ndarray, *, window: int) -> np.ndarray:
     """The taps of the filter that takes the resonances out of `samples`."""
     windows = cut(samples, length=window, hop=max(window // 2, len(samples) // _MOST_WINDOWS)).astype(np.float64)
     power = np.square(np.abs(rfft((windows - windows.mean(axis=1, keepdims=True)) * np.hanning(window)))).mean(axis=0)
-    correlation = irfft(power + 1e-6 * power.mean() + 1e-100)[: window // _ORDERS_IN_WINDOW + 1]
+    # Tones belong to the excitation, and move with the speed.
+    correlation = irfft(median_filter(power, _TONE_BINS, mode="mirror") + 1e-6 * power.mean() + 1e-100)[
+        : window // _ORDERS_IN_WINDOW + 1
+    ]
     return np.r_[1, -solve_toeplitz(correlation[:-1], correlation[1:])]
 
 

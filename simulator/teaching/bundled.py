@@ -56,7 +56,7 @@ def _rtfanet(entries: Sequence[Entry]) -> Lesson:
         swept(clip, shape, depth=_SWEEP, rate=CWRU_RATE, target=card.rate) for clip in balls for shape in ("up", "down")
     ]
     note = "The first 70% of CWRU records resampled along speed profiles, and the synthetic plant. It has seen no real "
-    recipe = Recipe(steps=2000, batch=8, learning_rate=2e-3, colour_db=0.5)
+    recipe = Recipe(steps=600, batch=8, learning_rate=2e-3, colour_db=0.5, dense_ratio=5)
     lesson = _lesson(card, taught, held_out, recipe, note + "variable-speed data.", landmarks=1700)
     return replace(lesson, classless=classless)
 
