@@ -58,6 +58,13 @@ def test_a_design_learns_on_files_in_ottawas_layout_and_is_not_run_twice(evaluat
     assert evaluate("ottawa", ottawa, "--only", "design G", effort=0.15) == {name: row}
 
 
+def test_two_designs_that_part_the_same_windows_differently_are_each_run(evaluate, ottawa, monkeypatch):
+    for taught in (30, 12):
+        monkeypatch.setitem(rtfanet.DESIGNS, "H", replace(rtfanet.DESIGNS["H"], taught=taught, tested=60 - taught))
+        [row] = evaluate("ottawa", ottawa, "--only", "design H").values()
+        assert row["count"] == 60 - taught
+
+
 @pytest.mark.parametrize(
     ("experiment", "papers"),
     [

@@ -63,7 +63,7 @@ class Bench:
 
     def _run(self, name: str, card: Card, recipe: Recipe, fold: Fold) -> dict[str, list[list[int]]]:
         taught, tests = fold
-        digest = hashlib.sha256(repr((card, recipe, list(tests))).encode())
+        digest = hashlib.sha256(repr((card, recipe, {test: len(clips) for test, clips in tests.items()})).encode())
         for clip in (clip for clips in (taught, *tests.values()) for clip in clips):
             digest.update(bytes([clip.label]) + clip.samples.tobytes())
         self.runs.mkdir(parents=True, exist_ok=True)

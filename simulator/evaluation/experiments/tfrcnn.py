@@ -28,13 +28,14 @@ def cwru(entries: Sequence[Entry], bench: Bench) -> Iterator[Row]:
     card = card_for(bench, "tfrcnn", TEN_CLASSES)
     loads = _load_windows(entries, card)
     yield from bench.measure("DS4", card, _recipe(card, 1200), lambda seed: one_fold(_ds4(loads, seed)), {"": 99.52})
+    one_load = replace(_recipe(card, 1000), colour_db=0.5, ragged_db=12.0)
     for load in LOADS:
 
         def fold(seed: int, load: int = load) -> list[Fold]:
             sides = [at_random(windows, taught=_TAUGHT, seed=seed) for windows in loads]
             return [(sides[load][0], {f"tested on DS{other}": sides[other][1] for other in LOADS})]
 
-        yield from bench.measure(f"DS{load}", card, _recipe(card), fold, {f"tested on DS{load}": _OWN_LOAD[load]})
+        yield from bench.measure(f"DS{load}", card, one_load, fold, {f"tested on DS{load}": _OWN_LOAD[load]})
 
 
 def branches(entries: Sequence[Entry], bench: Bench) -> Iterator[Row]:
