@@ -46,8 +46,8 @@ def train(
         plan = plan_bundled(bundled, entries)
     else:
         plan = plan_lesson(entries, name=out.stem, start=start, rate=rate, steps=steps, seed=seed)
-    if plan.unlabelled:
-        console.print(f"Rows left out because they have no label: {plan.unlabelled}")
+    for note in plan.notes:
+        console.print(note)
     checkpoints = out.with_name(f"{out.name}.resume")
     with Progress(console=Console(stderr=True)) as bar:
         task = bar.add_task("Training")

@@ -143,7 +143,7 @@ def _reach(known: Arrays, taught: Votes, held_out: Votes, count: int) -> list[fl
 
     by_spectrum, by_embedding = _distances(known, held_out, count)
     misnamed = np.where(held_out.named == held_out.labels, np.inf, nearest(by_spectrum, held_out.named))
-    safe = 0.99 * float(np.quantile(misnamed, _MISNAMED, method="higher"))  # just short of them
+    safe = 0.99 * float(np.quantile(misnamed, _MISNAMED, method="lower"))  # just short of them
     least = covering(_distances(known, taught, count)[0], taught.labels)
     return [min(covering(by_spectrum, held_out.labels), max(safe, least)), covering(by_embedding, held_out.labels)]
 

@@ -21,7 +21,7 @@ _SWEEP = 0.6  # of the recorded speed, from slowest to fastest
 
 def plan_bundled(name: str, entries: Sequence[Entry]) -> Plan:
     lesson = {"tfrcnn-small": _small_tfrcnn, "tfrcnn": _wide_tfrcnn, "rtfanet": _rtfanet}[name](entries)
-    return Plan(lesson, ["time"] * len(lesson.card.labels), unlabelled=0)
+    return Plan(lesson, ["time"] * len(lesson.card.labels))
 
 
 def _small_tfrcnn(entries: Sequence[Entry]) -> Lesson:

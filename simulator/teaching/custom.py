@@ -2,20 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from models.card import Card, Label, RtfanetSizes, blank_card
 from models.errors import UserError
 from models.file import Model
-from models.resampling import resample
 from models.training.clips import Clip
 from models.training.recipe import Recipe
 from models.training.teach import Lesson
 from simulator.files.manifest import Entry
 from simulator.files.recording import open_recording
-from simulator.teaching.holdout import HoldOut, Kind, hold_out
+from simulator.teaching.holdout import Kind, hold_out
 from simulator.teaching.labels import label_of
 from simulator.teaching.reading import trained_on
+from simulator.teaching.sifting import sift
 
 _HIGHEST_RATE = 25600.0  # above it a TFRCNN's layers reach too short a time to relate one impact to the next
 _WINDOW_SECONDS = 0.15  # a turn and a half at 600 rpm
@@ -27,11 +27,11 @@ _FRESH = 3  # times the steps that fine-tuning needs
 
 @dataclass(frozen=True)
 class Plan:
-    """`kinds` says for each of the card's labels what is held out."""
+    """`kinds` says for each of the card's labels what is held out, and `notes` are for the user."""
 
     lesson: Lesson
     kinds: list[Kind]
-    unlabelled: int
+    notes: list[str] = field(default_factory=list)
 
 
 def plan_lesson(
@@ -53,28 +53,30 @@ def plan_lesson(
     recordings = [(open_recording(entry), labels.index(label)) for entry, label in labelled]
     rate = rate or _own_rate(card, min(recording.rate for recording, _ in recordings))
 
-    clips, files = [], []
-    for recording, label in recordings:
-        entry, axes = recording.entry, resample(recording.read(), rate=recording.rate, target=rate)
-        if axes.shape[1] < card.window:
+    sifted = sift(recordings, rate=rate)
+    clips = sifted.clips
+    for clip, entry in zip(clips, sifted.entries, strict=True):
+        if len(clip.samples) < card.window:
             raise UserError(f"{entry.name} is shorter than the network's window of {card.window / rate:.3g} s")
-        if (axes == axes[:, :1]).all():
-            raise UserError(f"{entry.name} is flat, so there is nothing to learn from it")
-        clips += [Clip(axis, label, entry.rig or "", entry.specimen or "") for axis in axes]
-        files += [entry.path.resolve()] * len(axes)
-    split = hold_out(clips, files, seed=seed)
+    split = hold_out(clips, [entry.path.resolve() for entry in sifted.entries], seed=seed)
 
     source = trained_on(clips, rate=rate, seed=seed)
     if parent:
         source = replace(source, rigs=tuple(sorted({*source.rigs, *card.trained_on.rigs})), parent=card.name)
     card = replace(card, name=name, rate=rate, labels=labels, trained_on=source)
-    card = replace(card, window=_window(card, split))
-    card = replace(card, vote_windows=_vote_windows(card, split))
+    card = _fitted(card, min((*split.taught, *split.held_out), key=lambda clip: len(clip.samples)))
     recipe = _recipe(card)
     steps = steps or recipe.steps * (1 if parent else _FRESH)
     recipe = replace(recipe, steps=math.ceil(steps / 2), seed=seed)
     lesson = Lesson(card, split.taught, split.held_out, recipe, parent, final_steps=max(steps // 2, 1))
-    return Plan(lesson, split.kinds, len(entries) - len(labelled))
+    unlabelled = len(entries) - len(labelled)
+    notes = [f"Rows left out because they have no label: {unlabelled}"] if unlabelled else []
+    if card.architecture == "tfrcnn" and card.window < _WINDOW_SECONDS * rate:
+        notes.append(
+            f"Short recordings or a high --rate allow windows of only {card.window / rate:.2g} s. They show little of "
+            "a fault's rhythm, so record every speed at which the model will be used."
+        )
+    return Plan(lesson, split.kinds, sifted.notes + notes)
 
 
 def _check_labels(found: set[Label]) -> tuple[Label, ...]:
@@ -95,28 +97,21 @@ def _check_labels(found: set[Label]) -> tuple[Label, ...]:
 
 
 def _own_rate(card: Card, lowest: float) -> float:
-    """A TFRCNN takes all the band that every recording has; RTFANet's images must still span a tenth of a second."""
+    """A TFRCNN takes all the band that every recording has; RTFANet's images must span a tenth of a second at least."""
     return min(lowest, _HIGHEST_RATE if card.architecture == "tfrcnn" else card.rate)
 
 
-def _window(card: Card, split: HoldOut) -> int:
-    """A TFRCNN takes any length, and gets one in which the impacts' rhythm shows if every clip holds that."""
-    if card.architecture != "tfrcnn":
-        return card.window
-    shortest = min(len(clip.samples) for clip in (*split.taught, *split.held_out))
-    fitting = (window for window in _WINDOWS if window <= shortest and window / 2 < _WINDOW_SECONDS * card.rate)
-    return max(fitting, default=card.window)
-
-
-def _vote_windows(card: Card, split: HoldOut) -> int:
-    """A third of a second's worth, or as many as the recordings hold."""
-    count = max(2, round(_VOTE_SECONDS * card.rate / card.window))
-    for index, label in enumerate(card.labels):
-        for side in (split.taught, split.held_out):
-            count = min(count, max(len(clip.samples) for clip in side if clip.label == index) // card.window)
-        if not count:
-            raise UserError(f"{label.name} has too little data to train and validate on: record a few seconds more")
-    return count
+def _fitted(card: Card, shortest: Clip) -> Card:
+    """With a window and a vote that every clip holds. A TFRCNN takes any window, and gets one that shows rhythm."""
+    length, window = len(shortest.samples), card.window
+    if length < window:
+        name = card.labels[shortest.label].name
+        raise UserError(f"{name} has too little data to train and validate on: record a few seconds more")
+    if card.architecture == "tfrcnn":
+        useful = (size for size in _WINDOWS if size <= length and size / 2 < _WINDOW_SECONDS * card.rate)
+        window = max(useful, default=window)
+    vote = max(2, round(_VOTE_SECONDS * card.rate / window))
+    return replace(card, window=window, vote_windows=min(vote, length // window))
 
 
 def _recipe(card: Card) -> Recipe:

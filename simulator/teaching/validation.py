@@ -29,8 +29,8 @@ def print_validation(
         if kind == "time":
             warnings.append(f"Too little data to tell for {label.name}: no whole recording was held out.")
         elif len(opinions) < _FEWEST_VOTES:
-            warnings.append(f"Too little data to tell for {label.name}: only {len(opinions)} votes were held out.")
-        elif right < _GOOD:
+            warnings.append(f"Too little data to tell for {label.name}: under {_FEWEST_VOTES} votes were held out.")
+        if right < _GOOD:
             warnings.append(f"{label.name} was often misnamed on {_HELD_OUT[kind]}: check its labels, or add more.")
     console.print(table)
     if "recordings" in kinds:

@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -55,6 +56,32 @@ def test_one_recording_of_a_label_is_too_little_to_tell_and_blank_labels_are_cou
     assert "Too little data to tell for [red]odd" in output
     assert "no label: 1" in output
     assert load_model("mine.safetensors").card.rate == 8000
+
+
+def test_dropouts_dead_axes_and_a_stub_are_named_and_change_nothing():
+    assert run(*TRAIN, "--steps", 2)[0] == 0
+    clean = load_model("mine.safetensors")
+    np.save("Good1.npy", np.insert(np.load("Good1.npy"), 9000, np.zeros(8000)))
+    np.save("stub.npy", np.load("Good3.npy")[:900])
+    np.save("Good2.npy", np.stack([samples := np.load("Good2.npy"), 0 * samples], axis=1))
+    rows = ["Good1.npy,16000,Good,", 'Good2.npy,16000,Good,"x=1,y=2"', "stub.npy,16000,Good,"]
+    rows += [f"inner race{seed}.npy,16000,inner race," for seed in (1, 2)]
+    Path("list.csv").write_text("\n".join(["path,rate,label,channel", *rows]))
+    status, output, errors = run(*TRAIN, "--steps", 2, "--overwrite")
+    assert status == 0, errors
+    assert "left out of: Good1.npy, Good2.npy\nLeft out as much too short: stub.npy" in output
+    assert load_model("mine.safetensors").digest == clean.digest
+
+
+def test_bursts_among_long_recordings_set_the_window_and_are_familiar(tmp_path):
+    bursts = [(f"{label}-burst{n}", label) for label in FAULTS for n in range(3)]
+    for seed, (name, label) in enumerate(bursts):
+        np.save(name, render(replace(random_machine(4, rate=16000), seed=seed, fault=FAULTS[label]), seconds=0.14))
+    write_manifest([*bursts, *((f"{label}{seed}", label) for label in FAULTS for seed in (1, 2, 3))])
+    assert "windows of only 0.13 s" in run(*TRAIN, "--from", "tfrcnn-small", "--steps", 80, "--seed", 1)[1]
+    model = tmp_path / "mine.safetensors"
+    _, output, _ = run("diagnose", "inner race-burst0.npy", "--rate", 16000, "--model", model, "--json")
+    assert json.loads(output)["fault"] == "inner_race"
 
 
 @pytest.mark.parametrize(
