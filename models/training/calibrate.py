@@ -139,13 +139,14 @@ def _reach(known: Arrays, taught: Votes, held_out: Votes, count: int) -> list[fl
         return np.where(labels[:, None] == classes, distances, np.inf).min(axis=1)
 
     def covering(distances: np.ndarray, labels: np.ndarray) -> float:
-        return margin * float(np.quantile(nearest(distances, labels)[labels <= classes[-1]], _QUANTILE))
+        return float(np.quantile(nearest(distances, labels)[labels <= classes[-1]], _QUANTILE))
 
     by_spectrum, by_embedding = _distances(known, held_out, count)
     misnamed = np.where(held_out.named == held_out.labels, np.inf, nearest(by_spectrum, held_out.named))
     safe = 0.99 * float(np.quantile(misnamed, _MISNAMED, method="lower"))  # just short of them
     least = covering(_distances(known, taught, count)[0], taught.labels)
-    return [min(covering(by_spectrum, held_out.labels), max(safe, least)), covering(by_embedding, held_out.labels)]
+    spectrum, embedding = (margin * covering(distances, held_out.labels) for distances in (by_spectrum, by_embedding))
+    return [min(spectrum, max(safe, least)), embedding]
 
 
 def _distances(known: Arrays, votes: Votes, count: int) -> tuple[np.ndarray, np.ndarray]:
