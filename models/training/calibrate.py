@@ -84,10 +84,13 @@ def landmarks(taught: Votes) -> Arrays:
 def calibrate(known: Arrays, taught: Votes, held_out: Votes) -> Arrays:
     """The reach (k, 2), for votes of 1 to k windows in either view, and the temperature that fits `held_out` best."""
     reach = [_reach(known, taught, held_out, count) for count in range(1, held_out.windows.shape[1] + 1)]
-    scores = held_out.logits.mean(axis=1) / _TEMPERATURES[:, None, None]
-    votes = len(held_out.labels)
+    # A misnamed vote that is out of reach is never heard, and would only make the model doubt what it does know.
+    distances = _distances(known, held_out, len(reach))[0]
+    heard = (held_out.named == held_out.labels) | (_nearest(known, distances, held_out.named) <= reach[-1][0])
+    heard |= not heard.any()
+    scores, votes = held_out.logits[heard].mean(axis=1) / _TEMPERATURES[:, None, None], heard.sum()
     doubt = 1 / (votes + 2)  # a few votes without an error do not justify certainty
-    right = scores[:, np.arange(votes), held_out.labels]
+    right = scores[:, np.arange(votes), held_out.labels[heard]]
     losses = np.logaddexp.reduce(scores, axis=-1) - (1 - doubt) * right - doubt * scores.mean(axis=-1)
     temperature = _TEMPERATURES[losses.mean(axis=1).argmin()]
     return {"reach": np.array(reach, np.float32), "temperature": np.array([temperature], np.float32)}
@@ -132,21 +135,23 @@ def _scatter(points: np.ndarray, means: np.ndarray, votes: Votes) -> np.ndarray:
 
 def _reach(known: Arrays, taught: Votes, held_out: Votes, count: int) -> list[float]:
     """It covers the held-out votes, unless those show that the network misnames what lies so far from its lessons."""
-    classes = np.repeat(range(len(known["class_starts"]) - 1), np.diff(known["class_starts"]))
     margin = 1 + _MARGIN * count / held_out.windows.shape[1]
 
-    def nearest(distances: np.ndarray, labels: np.ndarray) -> np.ndarray:
-        return np.where(labels[:, None] == classes, distances, np.inf).min(axis=1)
-
     def covering(distances: np.ndarray, labels: np.ndarray) -> float:
-        return float(np.quantile(nearest(distances, labels)[labels <= classes[-1]], _QUANTILE))
+        return float(np.quantile(_nearest(known, distances, labels)[labels < taught.logits.shape[-1]], _QUANTILE))
 
     by_spectrum, by_embedding = _distances(known, held_out, count)
-    misnamed = np.where(held_out.named == held_out.labels, np.inf, nearest(by_spectrum, held_out.named))
+    misnamed = np.where(held_out.named == held_out.labels, np.inf, _nearest(known, by_spectrum, held_out.named))
     safe = 0.99 * float(np.quantile(misnamed, _MISNAMED, method="lower"))  # just short of them
     least = covering(_distances(known, taught, count)[0], taught.labels)
     spectrum, embedding = (margin * covering(distances, held_out.labels) for distances in (by_spectrum, by_embedding))
     return [min(spectrum, max(safe, least)), embedding]
+
+
+def _nearest(known: Arrays, distances: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """Each vote's distance to the nearest landmark of the class that `labels` gives it."""
+    classes = np.repeat(range(len(known["class_starts"]) - 1), np.diff(known["class_starts"]))
+    return np.where(labels[:, None] == classes, distances, np.inf).min(axis=1)
 
 
 def _distances(known: Arrays, votes: Votes, count: int) -> tuple[np.ndarray, np.ndarray]:

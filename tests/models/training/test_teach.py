@@ -27,7 +27,7 @@ def test_faults_that_rhythm_cannot_tell_apart_get_their_resonances_back(tmp_path
     assert all(opinion.label == CARD.labels[truth] for truth, opinion in votes)
 
 
-def test_a_held_out_bearing_that_is_misnamed_is_not_familiar(tmp_path):
+def test_a_misnamed_held_out_bearing_is_not_familiar_and_costs_the_rest_no_confidence(tmp_path):
     taught = [hiss(0, 0.06, 0.12, 0.36), hiss(1, 0.2, 0.26, 0.32)]
     held_out = [hiss(1, 0.2, 0.26, 0.32, seed=1), hiss(1, 0.06, 0.12, 0.34, seed=1)]
     _, votes = teach(Lesson(CARD, taught, held_out, Recipe(50, batch=16)), checkpoints=tmp_path)
@@ -35,3 +35,4 @@ def test_a_held_out_bearing_that_is_misnamed_is_not_familiar(tmp_path):
         (True, True),
         (False, False),
     }
+    assert min(opinion.confidence for _, opinion in votes if opinion.familiar) > 0.9
