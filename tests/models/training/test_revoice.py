@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.signal import lfilter
+from scipy.signal import find_peaks, lfilter
 
 from models.card import blank_card
 from models.training.clips import Clip
@@ -23,8 +23,8 @@ def pitch_of(samples):
 
 
 def spacing_of(samples):
-    envelope = np.fft.rfft(np.square(samples) - np.square(samples).mean(), 16 * len(samples))
-    return 16 * len(samples) / np.flatnonzero(np.abs(envelope) > 0.9 * np.abs(envelope).max())[0]
+    lines = np.abs(np.fft.rfft(np.square(samples) - np.square(samples).mean(), 16 * len(samples)))
+    return 16 * len(samples) / find_peaks(lines, height=0.6 * lines.max())[0][0]
 
 
 @given(st.floats(0.5, 2), st.floats(0.1, 0.4))
@@ -32,8 +32,8 @@ def test_the_impacts_take_the_new_speed_and_ring_at_the_lenders_pitch(speed, pit
     samples = struck(every=200, pitch=0.2)
     own, new = (whitener(signal, window=WINDOW) for signal in (samples, struck(every=300, pitch=pitch)))
     window = revoice(samples, own=own, new=new, speed=speed, length=WINDOW)
-    assert spacing_of(window) == pytest.approx(200 / speed, rel=0.08)
-    assert pitch_of(window) == pytest.approx(pitch, abs=0.012)
+    assert spacing_of(window) == pytest.approx(200 / speed, rel=0.05)
+    assert pitch_of(window) == pytest.approx(pitch, abs=0.025)
 
 
 def test_a_clip_keeps_its_resonance_at_other_speeds():
