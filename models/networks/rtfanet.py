@@ -52,7 +52,10 @@ class Rtfanet(nn.Module):
         return x
 
     def head(self, features: Tensor) -> tuple[Tensor, Tensor]:
-        return self.dense(self.over_time(features).flatten(1))
+        return self.dense(self.flattened(features))
+
+    def flattened(self, features: Tensor) -> Tensor:
+        return self.over_time(features).flatten(1)
 
     def dense(self, x: Tensor) -> tuple[Tensor, Tensor]:
         embedding = F.relu(self.dense2(F.relu(self.dense1(x))))

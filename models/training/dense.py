@@ -53,6 +53,6 @@ def _collect(network: Rtfanet, batches: Batches, recipe: Recipe, progress: Progr
     labels = np.empty(features.shape[:2], int)
     for index, step in enumerate(steps):
         windows, labels[index] = batches(np.random.default_rng([recipe.seed, step]), recipe.batch)
-        features[index] = network.over_time(network.features(inputs_of(network, windows))).flatten(1)
+        features[index] = network.flattened(network.features(inputs_of(network, windows)))
         progress(step + 1, recipe.batches)
     return features.flatten(0, 1), labels.ravel()

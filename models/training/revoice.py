@@ -68,9 +68,8 @@ def whitener(samples: np.ndarray, *, window: int) -> np.ndarray:
     windows = cut(samples, length=window, hop=max(window // 2, len(samples) // _MOST_WINDOWS)).astype(np.float64)
     power = np.square(np.abs(rfft((windows - windows.mean(axis=1, keepdims=True)) * np.hanning(window)))).mean(axis=0)
     # Tones belong to the excitation, and move with the speed.
-    correlation = irfft(median_filter(power, _TONE_BINS, mode="mirror") + 1e-6 * power.mean() + 1e-100)[
-        : window // _ORDERS_IN_WINDOW + 1
-    ]
+    envelope = median_filter(power, _TONE_BINS, mode="mirror") + 1e-6 * power.mean() + 1e-100
+    correlation = irfft(envelope)[: window // _ORDERS_IN_WINDOW + 1]
     return np.r_[1, -solve_toeplitz(correlation[:-1], correlation[1:])]
 
 

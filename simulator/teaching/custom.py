@@ -71,7 +71,7 @@ def plan_lesson(
     lesson = Lesson(card, split.taught, split.held_out, recipe, parent, final_steps=max(steps // 2, 1))
     unlabelled = len(entries) - len(labelled)
     notes = [f"Rows left out because they have no label: {unlabelled}"] if unlabelled else []
-    if card.architecture == "tfrcnn" and card.window < _WINDOW_SECONDS * rate:
+    if card.architecture == "tfrcnn" and not _shows_rhythm(card):
         notes.append(
             f"Short recordings or a high --rate allow windows of only {card.window / rate:.2g} s. They show little of "
             "a fault's rhythm, so record every speed at which the model will be used."
@@ -114,13 +114,17 @@ def _fitted(card: Card, shortest: Clip) -> Card:
     return replace(card, window=window, vote_windows=min(vote, length // window))
 
 
+def _shows_rhythm(card: Card) -> bool:
+    return card.window >= _WINDOW_SECONDS * card.rate
+
+
 def _recipe(card: Card) -> Recipe:
     """For fine-tuning. A user's data covers few speeds and loads, so it is varied more than the bundled models' is."""
     recipe = Recipe(steps=2000, batch=8, learning_rate=1e-3, colour_db=3.0, background_db=3.0, revoiced=True, decoys=1)
     if isinstance(card.sizes, RtfanetSizes):  # it averages over time, so it cannot go by rhythm
         return replace(recipe, steps=400, dense_ratio=4)
     parts = {label.fault for label in card.labels if label.fault}
-    recipe = replace(recipe, swapped=len(parts) > 1 and card.window >= _WINDOW_SECONDS * card.rate)
+    recipe = replace(recipe, swapped=len(parts) > 1 and _shows_rhythm(card))
     if card.sizes.width > 16:
         return replace(recipe, steps=1000)
     batch = recipe.batch * _WINDOWS[-1] // card.window
