@@ -1,1 +1,1 @@
-"""The command line."""
+"""What a person runs: the command line, offline diagnosis, teaching and the evaluations."""

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from agent.core.frames import limits
+from agent.config import limits
 from models.errors import UserError
 
 if TYPE_CHECKING:
-    from simulator.files.entry import Entry
+    from agent.recordings.entry import Entry
 
 Rate = Annotated[float | None, Option(help="Samples a second, where the file does not say.")]
 Unit = Annotated[str | None, Option(help="g, m/s2 or raw, where the file does not say.")]
@@ -24,7 +24,7 @@ _RANGES = {"rate": (limits.LOWEST_RATE, limits.HIGHEST_RATE), "rpm": (0, limits.
 
 def fill_blanks(entries: list["Entry"], **options: Any) -> list["Entry"]:
     """Check the options, and give them to the entries that leave those fields out."""
-    from agent.core.frames.frame import parse_unit
+    from agent.config.fields import parse_unit
     from agent.diagnosis.bearings import parse_bearing
 
     given = {name: value for name, value in options.items() if value is not None}

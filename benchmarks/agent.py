@@ -14,11 +14,11 @@ from kafka import KafkaConsumer
 from agent.config.kafka import KafkaSettings
 from agent.core.frames.encode import encode_frame
 from agent.core.frames.frame import Frame
+from agent.recordings.manifest import read_manifest
+from agent.recordings.recording import open_recording
 from agent.service.clients import make_producer
 from benchmarks.bench import PROGRAM, Bench, bearingwatch, cpu_seconds, open_bench
 from benchmarks.windows import data_folder
-from simulator.files.manifest import read_manifest
-from simulator.files.recording import open_recording
 from tests.support.agents import QUICK_GROUP, RunningAgent
 from tests.support.apache_kafka import wait_until
 

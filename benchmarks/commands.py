@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
+from agent.recordings.entry import Entry
+from agent.recordings.manifest import read_manifest, write_manifest
+from agent.recordings.recording import open_recording
 from benchmarks.bench import Bench, bearingwatch, open_bench
 from benchmarks.windows import data_folder
-from simulator.files.entry import Entry
-from simulator.files.manifest import read_manifest, write_manifest
-from simulator.files.recording import open_recording
 
 _MACHINE = ("--rpm=1797", "--bearing=6205")
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from agent.recordings.manifest import read_manifest
+from agent.recordings.recording import open_recording
 from models.errors import UserError
 from models.resampling import resample
-from simulator.files.manifest import read_manifest
-from simulator.files.recording import open_recording
 
 _TRAINED_SHARE = 0.7  # of each recording, from its start
 

@@ -1,1 +1,1 @@
-"""Recordings, synthetic machines, replay onto Kafka, and the evaluations."""
+"""What stands in for a plant: synthetic machines, public datasets, their replay and the demo."""

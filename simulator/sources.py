@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from agent.recordings.entry import Entry
+from agent.recordings.formats import SUFFIXES
+from agent.recordings.formats.parquet import is_dataset
+from agent.recordings.manifest import is_manifest, read_manifest
+from agent.recordings.recording import Recording
 from models.errors import UserError
 from simulator.datasets import built, cwru, lives, ottawa
-from simulator.files.entry import Entry
-from simulator.files.formats import SUFFIXES
-from simulator.files.formats.parquet import is_dataset
-from simulator.files.manifest import is_manifest, read_manifest
-from simulator.files.recording import Recording
 from simulator.synthetic import SyntheticMachine, blocks
 
 _PUBLISHED = (cwru.entries, ottawa.entries, lives.ims_entries, lives.xjtu_entries, lives.femto_entries)

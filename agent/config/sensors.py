@@ -7,9 +7,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from agent.config import limits
 from agent.config.durations import parse_duration
-from agent.core.frames import limits
-from agent.core.frames.frame import Unit, parse_axes, parse_dtype, parse_unit
+from agent.config.fields import Unit, parse_axes, parse_dtype, parse_unit
 from agent.diagnosis.bearings import parse_bearing
 from agent.diagnosis.machine import Machine
 from agent.diagnosis.verdict import IsoClass

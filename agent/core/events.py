@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from agent.core.frames.frame import format_time
+from agent.config.fields import format_time
 from agent.diagnosis.verdict import State, Status, Verdict
 
 EventType = Literal[

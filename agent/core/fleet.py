@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from agent.config.sensors import SensorConfig
-from agent.core.checkpoint import decode_checkpoint, encode_checkpoint
 from agent.core.cutter import Looks, Mark, Piece, Windows
 from agent.core.events import Event
 from agent.core.frames.frame import Frame
@@ -44,7 +43,7 @@ class _Sight(NamedTuple):
 
 
 class Fleet:
-    """Driven by one thread. Checkpoints, restores and resets need `collect(wait=True)` first."""
+    """Driven by one thread. Storing, adopting and resetting a sensor need `collect(wait=True)` first."""
 
     def __init__(
         self,
@@ -105,11 +104,9 @@ class Fleet:
             self._unjudged.popleft()
         return events
 
-    def checkpoint(self, sensor: str) -> bytes:
-        return encode_checkpoint(self.sensors[sensor])
-
-    def restore(self, sensor: str, stored: bytes) -> None:
-        self._admit(sensor, decode_checkpoint(stored))
+    def adopt(self, sensor: Sensor) -> None:
+        """Go on with a sensor that was stored."""
+        self._admit(sensor.id, sensor)
 
     def reset(self, sensor: str, time: float) -> list[Event]:
         return self.sensors[sensor].reset(time) if sensor in self.sensors else []

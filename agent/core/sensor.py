@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from agent.config import limits
 from agent.core.continuity import Continuity
 from agent.core.cutter import Cutter, Mark
 from agent.core.events import Event, make_event
-from agent.core.frames import limits
 from agent.core.view import SensorView, Trend, trend_point
 from agent.diagnosis.judge import Judge
 from agent.diagnosis.machine import Machine

@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 from agent.config.settings import Settings
+from agent.service.checkpoints.store import Store
 from agent.service.clients import BrokerError
 from agent.service.health import Health
 from agent.service.metrics import Meters
-from agent.service.state.store import Store
 from agent.service.transport.inbox import Inbox
 from agent.service.transport.outbox import Outbox
 from agent.service.transport.probe import Probe

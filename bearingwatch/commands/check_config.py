@@ -17,7 +17,7 @@ def check_config(
 ) -> None:
     """Show the configuration, what a sensor id would get, and whether the broker answers. Changes nothing."""
     from agent.config.settings import load_settings
-    from agent.service.checkup import describe_broker, describe_models, describe_sensor, describe_settings
+    from agent.service.operator.checkup import describe_broker, describe_models, describe_sensor, describe_settings
     from agent.text import printable
 
     settings = load_settings(config)

@@ -28,10 +28,10 @@ def diagnose(
 ) -> None:
     """Say what state the bearings in some recordings are in."""
     from agent.config.durations import parse_duration
-    from bearingwatch.verdicts import print_json, print_table
-    from simulator.files.entry import Entry
-    from simulator.files.manifest import read_manifest
-    from simulator.offline import Diagnoser, Story
+    from agent.recordings.entry import Entry
+    from agent.recordings.manifest import read_manifest
+    from bearingwatch.offline.diagnoser import Diagnoser, Story
+    from bearingwatch.offline.output import print_json, print_table
 
     if not (files or manifest):
         raise UserError("name some recordings, or a list of them with --manifest")

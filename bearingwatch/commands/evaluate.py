@@ -9,11 +9,11 @@ from typer import Argument, Option, Typer
 from models.errors import UserError
 
 if TYPE_CHECKING:
-    from simulator.files.manifest import Entry
+    from agent.recordings.manifest import Entry
 
 evaluate = Typer(help="Measure accuracy: on real rigs, and in the papers' experiments.", no_args_is_help=True)
 
-_EXPERIMENTS = {  # name: its module in simulator.evaluation.experiments, and its help
+_EXPERIMENTS = {  # name: its module in bearingwatch.evaluation.experiments, and its help
     "model": ("models", "A finished model on each rig: how often it is right, and familiar."),
     "teaching": ("teaching", "Fine-tune on a rig with each speed held out in turn."),
     "cwru": ("tfrcnn", "TFRCNN on CWRU: DS0 to DS4, and across loads."),
@@ -46,8 +46,8 @@ def rigs(
     import msgspec
     from rich.console import Console
 
-    from simulator.evaluation.rigs.scorecard import score_rigs
-    from simulator.evaluation.rigs.table import print_scorecard
+    from bearingwatch.evaluation.rigs.scorecard import score_rigs
+    from bearingwatch.evaluation.rigs.table import print_scorecard
 
     with Console(stderr=True).status("Scoring") as status:
         scorecard = score_rigs(data or _data(), model=model, synthetic_hours=synthetic_hours, progress=status.update)
@@ -64,8 +64,8 @@ def gradcam(
     out: Annotated[Path, Option(help="The picture to write.")] = Path("runs/gradcam.png"),
 ) -> None:
     """Draw where RTFANet looks, over the two TFCF images."""
+    from bearingwatch.evaluation.gradcam import draw_grad_cam
     from models.file import load_model
-    from simulator.evaluation.gradcam import draw_grad_cam
 
     if out.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise UserError(f"{out}: the picture's name must end in .png, .svg or .pdf")
@@ -90,10 +90,10 @@ def _experiment(name: str, module: str) -> Callable[..., None]:
         from rich.markup import escape
         from rich.progress import Progress
 
-        from simulator.evaluation.experiments.bench import Bench
-        from simulator.evaluation.experiments.results import draw_confusions, table_of
+        from bearingwatch.evaluation.experiments.bench import Bench
+        from bearingwatch.evaluation.experiments.results import draw_confusions, table_of
 
-        experiment = getattr(import_module(f"simulator.evaluation.experiments.{module}"), name.replace("-", "_"))
+        experiment = getattr(import_module(f"bearingwatch.evaluation.experiments.{module}"), name.replace("-", "_"))
         with Progress(console=Console(stderr=True), transient=True) as bar:
             task = bar.add_task("Reading", total=None)
 

@@ -28,9 +28,9 @@ def record(
     """Save sensors' frames from Kafka as WAV files, with a manifest to label and train on."""
     from agent.config.durations import parse_duration
     from agent.config.settings import load_settings
-    from simulator.files.dates import parse_date
-    from simulator.streaming.recorder import record_frames
-    from simulator.streaming.topics import find_event
+    from agent.recordings.dates import parse_date
+    from agent.service.operator.recorder import record_frames
+    from agent.service.operator.search import find_event
 
     if sum(map(bool, (start or end, last, event))) > 1 or (before and not event):
         raise UserError("give the range in one way: --from and --to, or --last, or --event and --before")

@@ -42,10 +42,10 @@ def replay(
     from agent.config.durations import parse_duration
     from agent.config.settings import load_settings
     from agent.text import printable
+    from simulator.replay.schedule import schedule
+    from simulator.replay.sender import send_frames
+    from simulator.replay.tracks import machines_of, parse_part, tracks_of
     from simulator.sources import entries_of
-    from simulator.streaming.schedule import schedule
-    from simulator.streaming.sender import send_frames
-    from simulator.streaming.tracks import machines_of, parse_part, tracks_of
 
     kafka = load_settings(config).kafka
     kafka = kafka.model_copy(update={"bootstrap": bootstrap}) if bootstrap else kafka

@@ -12,7 +12,7 @@ def reset(
 ) -> None:
     """After a repair: clear a sensor's alarm and start a new baseline."""
     from agent.config.settings import load_settings
-    from agent.service.reset import send_reset
+    from agent.service.operator.reset import send_reset
 
     settings = load_settings(config)
     send_reset(settings, sensor)

@@ -36,10 +36,10 @@ def train(
     from rich.console import Console
     from rich.progress import Progress
 
+    from bearingwatch.teaching.bundled import plan_bundled
+    from bearingwatch.teaching.custom import plan_lesson
+    from bearingwatch.teaching.validation import print_validation
     from models.training.teach import teach
-    from simulator.teaching.bundled import plan_bundled
-    from simulator.teaching.custom import plan_lesson
-    from simulator.teaching.validation import print_validation
 
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     if bundled:

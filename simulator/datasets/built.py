@@ -4,12 +4,12 @@ import math
 from pathlib import Path
 from typing import Any
 
-from agent.core.frames.frame import parse_time
+from agent.config.fields import parse_time
+from agent.recordings.entry import Entry
+from agent.recordings.formats.parquet import import_package, open_dataset
 from models.errors import UserError
 from simulator.datasets.lives import UNDATED
 from simulator.datasets.ottawa import ENCODER_PULSES
-from simulator.files.entry import Entry
-from simulator.files.formats.parquet import import_package, open_dataset
 
 _LABELS = {"normal": "healthy", "inner": "inner_race", "outer": "outer_race", "rolling_element": "ball", "cage": "cage"}
 

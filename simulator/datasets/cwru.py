@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from simulator.files.entry import Entry
+from agent.recordings.entry import Entry
 
 
 class Record(NamedTuple):

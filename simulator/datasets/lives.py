@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from simulator.files.entry import Entry
+from agent.recordings.entry import Entry
 
 UNDATED = datetime(2020, 1, 1, tzinfo=UTC).timestamp()  # where a life begins if its files carry no date
 

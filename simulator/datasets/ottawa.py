@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from simulator.files.entry import Entry
+from agent.recordings.entry import Entry
 
 ENCODER_PULSES = 1024
 _LABELS = {"H": "healthy", "I": "inner_race", "O": "outer_race", "B": "ball", "C": "combined"}

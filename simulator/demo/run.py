@@ -15,8 +15,8 @@ from models.errors import UserError
 from simulator.broker import embedded_broker
 from simulator.demo.display import display
 from simulator.demo.story import Story
-from simulator.streaming.schedule import schedule
-from simulator.streaming.sender import send_frames
+from simulator.replay.schedule import schedule
+from simulator.replay.sender import send_frames
 
 _REFRESH = 0.2  # seconds
 

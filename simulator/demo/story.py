@@ -7,10 +7,10 @@ from typing import cast
 
 from agent.config.sensors import DEFAULT_MODEL, SensorConfig
 from agent.diagnosis.verdict import Part
+from agent.recordings.recording import Recording, open_recording
 from simulator.datasets import cwru
-from simulator.files.recording import Recording, open_recording
+from simulator.replay.schedule import Take, Track
 from simulator.sources import recording_of
-from simulator.streaming.schedule import Take, Track
 from simulator.synthetic import PLANT, Fault
 
 _UNSEEN = (0.7, 1.0)  # the bundled models were trained on what comes before

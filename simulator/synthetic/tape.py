@@ -1,9 +1,14 @@
 """A changing speed for a recording that was made at a steady one."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy import fft
 
-from simulator.synthetic.profile import Profile, Shape, ramp
+from agent.recordings.profile import Profile
+from agent.recordings.recording import Recording
+from models.errors import UserError
+from simulator.synthetic.profile import Shape, ramp
 
 _OVERSAMPLING = 8  # enough for straight lines between the samples
 
@@ -30,3 +35,13 @@ def sweep(samples: np.ndarray, *, rate: float, profile: Profile) -> np.ndarray:
 def sweep_profile(shape: Shape, *, seconds: float, depth: float = 0.3) -> Profile:
     """A profile for `sweep` that spans `depth` of the recorded speed, half on either side, and keeps the duration."""
     return ramp(shape, low=1 - depth / 2, high=1 + depth / 2, seconds=seconds)
+
+
+def sweep_recording(recording: Recording, shape: Shape, depth: float = 0.3) -> Recording:
+    """The recording, held in memory and resampled as if the shaft had changed its speed by `depth`."""
+    if recording.speed:
+        raise UserError(f"{recording.entry.name}: its speed already changes, so it cannot be swept")
+    samples, rpm = recording.read(), recording.entry.rpm
+    profile = sweep_profile(shape, seconds=samples.shape[1] / recording.rate, depth=depth)
+    swept = sweep(samples, rate=recording.rate, profile=profile)
+    return replace(recording, blocks=lambda: iter([swept]), speed=profile.scaled(rpm) if rpm else None, full_scale=None)

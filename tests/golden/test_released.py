@@ -14,11 +14,12 @@ from agent.config.sensors import SensorConfig, config_for
 from agent.core.fleet import Fleet
 from agent.core.frames.decode import Decoder
 from agent.core.frames.encode import encode_frame
+from agent.recordings.manifest import read_manifest
+from agent.recordings.recording import open_recording
 from agent.service.clients import make_producer
-from agent.service.state.record import decode_place
+from agent.state.checkpoint import decode_checkpoint
+from agent.state.record import decode_place
 from models.inference import load_classifier
-from simulator.files.manifest import read_manifest
-from simulator.files.recording import open_recording
 from simulator.synthetic import Fault, random_machine, render
 from tests.golden.lives import LIVES, SENSORS, frames_of
 from tests.support.cli import run
@@ -33,7 +34,7 @@ classifier_for = cache(load_classifier)
 def restored(sensor):
     value = (RELEASE / "state" / f"{sensor}.value").read_bytes()
     fleet = Fleet(partial(config_for, CONFIGS), classifier_for)
-    fleet.restore(sensor, value[decode_place(value)[1] :])
+    fleet.adopt(decode_checkpoint(value[decode_place(value)[1] :]))
     return fleet
 
 

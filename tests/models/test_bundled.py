@@ -6,14 +6,15 @@ from itertools import cycle
 import numpy as np
 import pytest
 
+from agent.recordings.manifest import read_manifest
+from agent.recordings.recording import open_recording
+from bearingwatch.evaluation.experiments.bench import Bench
+from bearingwatch.evaluation.experiments.models import by_rig, classify, model
 from models.file import BUNDLED, BUNDLED_FOLDER, load_model
 from models.inference import load_classifier
 from models.resampling import resample
-from simulator.evaluation.experiments.bench import Bench
-from simulator.evaluation.experiments.models import by_rig, classify, model
-from simulator.files.manifest import read_manifest
-from simulator.files.recording import open_recording
 from simulator.synthetic import PLANT, SHAPES, Fault, random_machine, render
+from simulator.synthetic.tape import sweep_recording
 
 
 def opinions(classifier, samples, rate=12000):
@@ -74,7 +75,9 @@ def test_rtfanet_follows_cwru_through_a_speed_sweep(data, classifiers):
     votes = [
         (vote.familiar, vote.label.name == entry.label)
         for entry, shape in zip([e for e in cwru(data) if e.label != "ball"][::3], cycle(SHAPES))
-        for vote in opinions(classifiers["rtfanet"], open_recording(entry).part(0.7, 1).swept(shape).read()[0])
+        for vote in opinions(
+            classifiers["rtfanet"], sweep_recording(open_recording(entry).part(0.7, 1), shape).read()[0]
+        )
     ]
     assert votes.count((True, True)) >= 0.9 * len(votes)
     assert (True, False) not in votes

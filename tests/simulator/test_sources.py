@@ -7,10 +7,10 @@ import pytest
 from scipy.io import savemat
 
 from agent.diagnosis.bearings import parse_bearing
+from agent.recordings.manifest import read_manifest
+from agent.recordings.recording import open_recording
 from models.errors import UserError
 from simulator.datasets import cwru
-from simulator.files.manifest import read_manifest
-from simulator.files.recording import open_recording
 from simulator.sources import entries_of
 from tests.support.datasets import build_dataset
 

@@ -10,9 +10,9 @@ from agent.diagnosis.judge import Judge
 from agent.diagnosis.look import Look
 from agent.diagnosis.machine import Machine
 from agent.diagnosis.measure import measure
-from simulator.files.entry import Entry
-from simulator.files.recording import Recording
-from simulator.offline import Diagnoser
+from agent.recordings.entry import Entry
+from agent.recordings.recording import Recording
+from bearingwatch.offline.diagnoser import Diagnoser
 from simulator.synthetic import Fault, SyntheticMachine, render
 
 RATE, RPM = 12000.0, 1780.0

@@ -14,11 +14,12 @@ from agent.config.sensors import SensorConfig, config_for
 from agent.core.fleet import Fleet
 from agent.core.frames.decode import Decoder
 from agent.core.frames.encode import encode_frame
+from agent.recordings.manifest import read_manifest
+from agent.recordings.recording import Recording, open_recording
 from agent.service.clients import make_admin, make_consumer, make_producer, partitions_of
-from agent.service.state.record import decode_key, decode_place
+from agent.state.checkpoint import encode_checkpoint
+from agent.state.record import decode_key, decode_place
 from models.inference import load_classifier
-from simulator.files.manifest import read_manifest
-from simulator.files.recording import Recording, open_recording
 from tests.support.apache_kafka import wait_until
 from tests.support.brokers import read_topic
 
@@ -100,7 +101,7 @@ def undisturbed(frames, sensors=SENSORS):
     events = [
         event for frame in frames for event in fleet.process([decoder.decode(*encode_frame(frame, "float32"), 0)])
     ]
-    checkpoints = {sensor: fleet.checkpoint(sensor) for sensor in fleet.sensors}
+    checkpoints = {sensor: encode_checkpoint(fleet.sensors[sensor]) for sensor in fleet.sensors}
     return _by_sensor(json.loads(event.encode()) for event in events), checkpoints
 
 

@@ -1,1 +1,1 @@
-"""What a frame is, what it may hold, and its two encodings."""
+"""What a frame is, and its two encodings."""

@@ -8,9 +8,10 @@ from typing import Annotated, Literal, TypeVar, get_args
 import msgspec
 import numpy as np
 
+from agent.config import limits
+from agent.config.fields import parse_axes, parse_dtype, parse_time, parse_unit
 from agent.config.sensors import SensorConfig, config_for
-from agent.core.frames import limits
-from agent.core.frames.frame import Frame, parse_axes, parse_dtype, parse_time, parse_unit
+from agent.core.frames.frame import Frame
 from models.errors import UserError
 
 Reason = Literal[

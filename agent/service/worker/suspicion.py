@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from kafka.consumer.fetcher import ConsumerRecord
 
-from agent.core.checkpoint import encode_checkpoint
 from agent.core.events import Event
 from agent.core.fleet import Fleet
 from agent.core.frames.frame import Frame
+from agent.state.checkpoint import decode_checkpoint, encode_checkpoint
 
 
 @dataclass
@@ -34,10 +34,10 @@ def process_on_a_copy(frame: Frame, fleet: Fleet, make_fleet: Callable[[], Fleet
     for _ in range(2):
         trial = make_fleet()
         try:
-            trial.restore(frame.sensor, before)
+            trial.adopt(decode_checkpoint(before))
             events = trial.process([frame])
             trial.sensors[frame.sensor].verdict()
-            fleet.restore(frame.sensor, trial.checkpoint(frame.sensor))
+            fleet.adopt(decode_checkpoint(encode_checkpoint(trial.sensors[frame.sensor])))
         except MemoryError:
             raise
         except Exception as error:

@@ -21,9 +21,9 @@ from agent.core.frames.decode import Decoder, Rejected, sensor_of
 from agent.core.frames.frame import Frame
 from agent.core.view import SensorView
 from agent.diagnosis.verdict import Verdict
-from agent.service.reset import is_reset
-from agent.service.state.roster import Roster
-from agent.service.state.store import Store
+from agent.service.checkpoints.roster import Roster
+from agent.service.checkpoints.store import Store
+from agent.service.operator.reset import is_reset
 from agent.service.transport.outbox import Reject
 from agent.service.worker import silence
 from agent.service.worker.suspicion import Suspicion, process_on_a_copy

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from agent.config.sensors import SensorConfig
 from agent.core import fleet as fleet_module
-from agent.core.checkpoint import CheckpointError
 from agent.core.fleet import Fleet
 from agent.core.frames.frame import Frame
+from agent.state.checkpoint import CheckpointError, decode_checkpoint, encode_checkpoint
 from models.inference import load_classifier
 from simulator.synthetic import PLANT, Fault, render
 
@@ -73,9 +73,9 @@ def test_a_checkpoint_at_any_point_resumes_as_if_nothing_had_happened(stops, rat
     for start, end in zip([0, *sorted(stops)], [*sorted(stops), len(frames)], strict=True):
         fleet = new_fleet()
         if stored:
-            fleet.restore("pump", stored)
+            fleet.adopt(decode_checkpoint(stored))
         events += fleet.process(frames[start:end])
-        stored = fleet.checkpoint("pump")
+        stored = encode_checkpoint(fleet.sensors["pump"])
     whole = new_fleet()
     assert encoded(events) == encoded(whole.process(frames))
     assert fleet.sensors["pump"].verdict() == whole.sensors["pump"].verdict()
@@ -91,7 +91,7 @@ def test_repeated_frames_are_counted_and_change_nothing():
 def faulty_checkpoint():
     fleet = new_fleet()
     fleet.process(frames_of(FAILING)[:-1])
-    return fleet.checkpoint("pump")
+    return encode_checkpoint(fleet.sensors["pump"])
 
 
 @pytest.mark.parametrize(
@@ -106,13 +106,13 @@ def faulty_checkpoint():
 def test_a_damaged_or_newer_checkpoint_is_refused(faulty_checkpoint, damage, message):
     fleet = new_fleet()
     with pytest.raises(CheckpointError, match=message):
-        fleet.restore("pump", damage(faulty_checkpoint))
+        fleet.adopt(decode_checkpoint(damage(faulty_checkpoint)))
     assert not fleet.sensors
 
 
 def test_another_model_keeps_the_open_fault(faulty_checkpoint):
     fleet = new_fleet(model="rtfanet")
-    fleet.restore("pump", faulty_checkpoint)
+    fleet.adopt(decode_checkpoint(faulty_checkpoint))
     fleet.process(frames_of(FAILING)[-1:])
     assert fleet.sensors["pump"].status.fault == "outer_race"
     assert fleet.counts["windows"] == 2
@@ -120,7 +120,7 @@ def test_another_model_keeps_the_open_fault(faulty_checkpoint):
 
 def test_a_reset_clears_the_fault(faulty_checkpoint):
     fleet = new_fleet()
-    fleet.restore("pump", faulty_checkpoint)
+    fleet.adopt(decode_checkpoint(faulty_checkpoint))
     assert [event.type for event in fleet.reset("pump", 1.9e9)] == ["bearingwatch.fault.cleared"]
     events = fleet.process(replace(frame, time=frame.time + 1e8) for frame in frames_of(PUMP))
     assert [event.verdict.state for event in events] == ["healthy"]

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from simulator.files.entry import Entry
-from simulator.offline import Diagnoser
+from agent.recordings.entry import Entry
+from bearingwatch.offline.diagnoser import Diagnoser
 from simulator.synthetic import render
 from tests.support.judging import SOUND, Watch, damaged, diagnose
 

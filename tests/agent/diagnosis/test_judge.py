@@ -7,15 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agent.config.sensors import SensorConfig
-from agent.core.checkpoint import decode_checkpoint, encode_checkpoint
 from agent.core.fleet import Fleet
 from agent.core.sensor import Axis, Sensor
 from agent.diagnosis.bearings import parse_bearing
+from agent.recordings.manifest import read_manifest
+from agent.recordings.recording import open_recording
+from agent.state.checkpoint import decode_checkpoint, encode_checkpoint
 from models.card import Label
 from models.inference import load_classifier
 from models.opinion import Opinion
-from simulator.files.manifest import read_manifest
-from simulator.files.recording import open_recording
 from simulator.synthetic import steady
 from tests.support.judging import SOUND, Watch, damaged
 

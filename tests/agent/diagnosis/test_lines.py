@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from agent.diagnosis.bearings import parse_bearing
-from simulator.offline import Diagnoser
+from bearingwatch.offline.diagnoser import Diagnoser
 from simulator.sources import recording_of
 from simulator.synthetic import Fault, ramp, random_machine, render
 from simulator.synthetic.machine import Gear

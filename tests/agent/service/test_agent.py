@@ -16,6 +16,7 @@ from agent.service.agent import Agent
 from agent.service.clients import make_producer
 from models.errors import UserError
 from simulator.broker import embedded_broker
+from simulator.synthetic.tape import sweep_recording
 from tests.support.agents import run_command
 from tests.support.apache_kafka import wait_until
 from tests.support.brokers import fresh_topics, read_topic, require
@@ -41,7 +42,7 @@ def healthy_then(data, sensor, condition, *, shape=None):
     """The unseen tails of two CWRU records, one after the other, once each."""
     first, second = (cwru_tail(data, name) for name in ("healthy", condition))
     if shape:
-        first, second = first.swept(shape), second.swept(shape)
+        first, second = sweep_recording(first, shape), sweep_recording(second, shape)
     frames = list(first.frames(sensor, START, 0.1))
     return frames + list(second.frames(sensor, frames[-1].time + frames[-1].duration, 0.1))
 

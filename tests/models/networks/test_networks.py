@@ -4,12 +4,12 @@ import pytest
 import torch
 from torch.nn import functional as F
 
+from bearingwatch.teaching.cwru import TEN_CLASSES
 from models.card import RtfanetSizes, TfrcnnSizes, blank_card
 from models.networks import build_network
 from models.networks.gradcam import grad_cam
 from models.networks.rtfanet import Rtfanet
 from models.networks.tfrcnn import Tfrcnn
-from simulator.teaching.cwru import TEN_CLASSES
 
 
 def count_weights(network):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 
+from bearingwatch.teaching.reading import PARTS
 from models.card import blank_card
 from models.errors import UserError
 from models.networks import weights_of
@@ -15,7 +16,6 @@ from models.training.fit import fit
 from models.training.inputs import predict
 from models.training.recipe import Recipe
 from models.training.start import fresh_network
-from simulator.teaching.reading import PARTS
 
 RNG = np.random.default_rng(0)
 TONES = [

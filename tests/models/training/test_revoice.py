@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.signal import find_peaks, lfilter
 
+from bearingwatch.teaching.reading import PARTS
 from models.card import blank_card
 from models.training.clips import Clip
 from models.training.revoice import at_other_speeds, revoice, revoiced_batches, whitener
-from simulator.teaching.reading import PARTS
 
 WINDOW = 2048
 

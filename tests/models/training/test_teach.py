@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 from scipy.signal import lfilter
 
+from bearingwatch.teaching.reading import PARTS
 from models.card import blank_card
 from models.training.clips import Clip
 from models.training.recipe import Recipe
 from models.training.teach import Lesson, teach
-from simulator.teaching.reading import PARTS
 
 CARD = replace(blank_card("tfrcnn-small", PARTS[1:3]), vote_windows=4)
 

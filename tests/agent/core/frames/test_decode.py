@@ -6,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from agent.config import limits
+from agent.config.fields import format_time
 from agent.config.sensors import SensorConfig
-from agent.core.frames import limits
 from agent.core.frames.decode import REASONS, Decoder, Rejected
 from agent.core.frames.encode import encode_frame
-from agent.core.frames.frame import Frame, format_time
+from agent.core.frames.frame import Frame
 
 SENT_MS = 1_800_000_000_000
 NOISE = np.random.default_rng(0).normal(size=1200).astype("<f4")

@@ -1,0 +1,101 @@
+"""Save what chosen sensors sent over a range of their own time."""
+
+import math
+from collections import Counter, defaultdict
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from pathlib import Path
+
+import soundfile
+
+from agent.config.sensors import config_for
+from agent.config.settings import Settings
+from agent.core.continuity import Continuity
+from agent.core.frames.decode import Decoder, Rejected, sensor_of
+from agent.core.frames.frame import Frame
+from agent.recordings.archive import Archive
+from agent.recordings.entry import Entry
+from agent.service.operator.reset import is_reset
+from agent.service.operator.search import matcher, read_records
+from models.errors import UserError
+
+_CLOCK_LEAD = 60.0  # seconds by which a sensor's clock may be ahead before Kafka's time index misleads
+
+
+@dataclass
+class Saved:
+    entries: list[Entry] = field(default_factory=list)
+    seconds: float = 0.0
+    skipped: Counter[str] = field(default_factory=Counter)  # frames, by reason
+    unmatched: set[str] = field(default_factory=set)  # patterns that fit no frame in the range
+
+
+def record_frames(settings: Settings, patterns: list[str], folder: Path, *, start: float, end: float) -> Saved:
+    """Skip ahead by the records' timestamps; but read the whole topic if that may have missed something."""
+    try:
+        for since in (start - _CLOCK_LEAD, -math.inf) if start > _CLOCK_LEAD else (-math.inf,):
+            archive, saved = Archive(folder), Saved(unmatched=set(patterns))
+            try:
+                trusted = _scan(settings, patterns, archive, saved, start=start, end=end, since=since)
+                if since > 0 and (saved.unmatched or not trusted):
+                    archive.discard()
+                    continue
+            finally:
+                saved.entries, saved.seconds = archive.close(), archive.seconds
+            break
+    except soundfile.LibsndfileError as error:
+        raise UserError(f"cannot write in {folder}: {error}") from None
+    return saved
+
+
+def _scan(
+    settings: Settings, patterns: list[str], archive: Archive, saved: Saved, *, start: float, end: float, since: float
+) -> bool:
+    """Returns false on meeting a clock so far ahead that frames of the range may lie before `since`."""
+    fits, decoder, config = matcher(patterns), Decoder(settings.sensors), cache(partial(config_for, settings.sensors))
+    places: defaultdict[str, Continuity] = defaultdict(Continuity)
+    unfinished, kept = set(patterns), set()
+    with closing(read_records(settings.kafka, settings.kafka.frames_topic, since=since)) as records:
+        for record in records:
+            key = sensor_of(record.key)
+            if (key and not fits(key)) or is_reset(record):
+                continue
+            try:
+                frame = decoder.decode(record.key, record.value, record.headers, record.timestamp)
+            except Rejected as error:
+                saved.skipped[error.reason] += bool(key)
+                continue
+            if not fits(frame.sensor):
+                continue
+            if since > 0 and frame.time > record.timestamp / 1000 + _CLOCK_LEAD:
+                return False
+
+            step, within = places[frame.sensor].place(frame), _trimmed(frame, start, end)
+            if step in ("repeat", "out_of_order"):
+                saved.skipped[step] += within is not None
+            elif within:
+                archive.add(
+                    within, follows=step == "next" and frame.sensor in kept, bearing=config(frame.sensor).bearing
+                )
+                kept.add(frame.sensor)
+                saved.unmatched.difference_update(fits(frame.sensor))
+            elif frame.sensor in kept:
+                kept.remove(frame.sensor)
+            elif frame.time >= end and frame.sensor not in saved.unmatched:
+                unfinished.discard(frame.sensor)  # a wildcard is never finished: another sensor may yet fit it
+                if not unfinished:
+                    break
+    return True
+
+
+def _trimmed(frame: Frame, start: float, end: float) -> Frame | None:
+    length = frame.samples.shape[1]
+    first, last = (round(min(max((time - frame.time) * frame.rate, 0), length)) for time in (start, end))
+    if last - first == length:
+        return frame
+    return (
+        replace(frame, time=frame.time + first / frame.rate, samples=frame.samples[:, first:last])
+        if first < last
+        else None
+    )

@@ -1,0 +1,1 @@
+"""`diagnose`: recordings through the agent's core, and the results on standard output."""

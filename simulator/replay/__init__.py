@@ -1,0 +1,1 @@
+"""Recordings and synthetic machines sent to Kafka, as sensors would send them."""

@@ -1,1 +1,0 @@
-"""Recordings onto Kafka and back: replay, record and the demo."""
