@@ -17,14 +17,18 @@ from agent.core.cutter import Looks, Mark, Piece, Windows
 from agent.core.events import Event
 from agent.core.frames.frame import Frame
 from agent.core.sensor import Scored, Sensor
+from agent.diagnosis.look import Look
 from agent.diagnosis.machine import Machine
-from agent.diagnosis.measure import Measurement, measure
+from agent.diagnosis.measure import Features, measure
+from agent.diagnosis.parameters import DEFAULTS, Parameters
 from models.opinion import Opinion, form_opinion
 
 if TYPE_CHECKING:
     from models.inference import Classifier
 
 log = logging.getLogger(__name__)
+
+Measure = Callable[[Look, Machine], Features]
 
 _COUNTED_AS = {"gap": "gaps", "repeat": "repeats", "out_of_order": "out_of_order", "restart": "restarts"}
 
@@ -39,7 +43,7 @@ class _Vote(NamedTuple):
 class _Sight(NamedTuple):
     sensor: Sensor
     piece: Looks
-    measuring: Future[list[Measurement]]
+    measuring: Future[list[Features]]
 
 
 class Fleet:
@@ -50,11 +54,17 @@ class Fleet:
         config_for: Callable[[str], SensorConfig],
         classifier_for: Callable[[str], "Classifier | None"],
         executor: Executor | None = None,
+        *,
+        parameters: Parameters = DEFAULTS,
+        measure: Measure = measure,
     ) -> None:
+        """An evaluation may try other `parameters`, with a `measure` that remembers its results."""
         self.sensors: dict[str, Sensor] = {}
         self.counts: Counter[str] = Counter()
         self.backlog = 0  # samples in looks that are not yet judged
         self.on_batch: Callable[[str, int], None] = lambda model, windows: None
+        self._parameters = parameters
+        self._measure = measure
         self._config_for = config_for
         self._classifier_for = classifier_for
         self._executor = executor or ThreadPoolExecutor(1)
@@ -103,6 +113,10 @@ class Fleet:
                 break
             self._unjudged.popleft()
         return events
+
+    def conclude(self, sensor: str) -> list[Event]:
+        """Settle on the best verdict that the evidence supports, for a caller who knows that no more will come."""
+        return self.sensors[sensor].conclude(self._parameters)
 
     def adopt(self, sensor: Sensor) -> None:
         """Go on with a sensor that was stored."""
@@ -162,7 +176,7 @@ class Fleet:
 
     def _start_looks(self, sensor: Sensor, piece: Looks) -> _Sight:
         self.backlog += sum(look.samples.size for look in piece.looks)
-        return _Sight(sensor, piece, self._executor.submit(_measure_axes, piece, sensor.machine))
+        return _Sight(sensor, piece, self._executor.submit(_measure_axes, self._measure, piece, sensor.machine))
 
     def _see(self, sight: _Sight) -> list[Event]:
         sensor, (mark, axes, looks), measuring = sight
@@ -174,8 +188,8 @@ class Fleet:
                 log.error("a look of sensor %r could not be measured and is skipped", sensor.id, exc_info=error)
             return []
         self.counts["looks"] += len(looks)
-        return sensor.see(mark, axes, measuring.result(), looks[0].age)
+        return sensor.see(mark, axes, measuring.result(), looks[0].age, self._parameters)
 
 
-def _measure_axes(piece: Looks, machine: Machine) -> list[Measurement]:
+def _measure_axes(measure: Measure, piece: Looks, machine: Machine) -> list[Features]:
     return [measure(look, machine) for look in piece.looks]

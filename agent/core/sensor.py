@@ -13,11 +13,12 @@ from agent.core.events import Event, make_event
 from agent.core.view import SensorView, Trend, trend_point
 from agent.diagnosis.judge import Judge
 from agent.diagnosis.machine import Machine
-from agent.diagnosis.measure import Measurement
+from agent.diagnosis.measure import Features
+from agent.diagnosis.parameters import Parameters
 from agent.diagnosis.verdict import Status, Verdict
 from models.opinion import Opinion
 
-_CONCERN = ("stopped", "unknown", "healthy", "silent", "sensor_fault", "anomalous", "fault")
+_CONCERN = ("stopped", "unknown", "healthy", "suspect", "silent", "sensor_fault", "anomalous", "fault")
 _SEVERITY = (None, "warning", "critical")
 _AXIS_FORGOTTEN = 86400.0  # seconds of the sensor's age after which an axis that is no longer sent has no say
 
@@ -57,10 +58,12 @@ class Sensor:
             self._axis(name).judge.hear(opinion)
         return self._announce(mark)
 
-    def see(self, mark: Mark, axes: Sequence[str], measurements: Sequence[Measurement], age: float) -> list[Event]:
+    def see(
+        self, mark: Mark, axes: Sequence[str], measurements: Sequence[Features], age: float, parameters: Parameters
+    ) -> list[Event]:
         for name, measurement in zip(axes, measurements, strict=True):
             axis = self._axis(name)
-            axis.judge.see(measurement, self.machine)
+            axis.judge.see(measurement, self.machine, parameters)
             axis.age = age
         self.axes = {name: axis for name, axis in self.axes.items() if age - axis.age < _AXIS_FORGOTTEN}
         events = self._announce(mark)
@@ -68,10 +71,10 @@ class Sensor:
             self.trend.add(point, age)
         return events
 
-    def conclude(self) -> list[Event]:
+    def conclude(self, parameters: Parameters) -> list[Event]:
         """Settle on the best verdict that the evidence supports, since no more will come."""
         for axis in self.axes.values():
-            axis.judge.conclude()
+            axis.judge.conclude(parameters)
         stretch = self.cutter.stretch
         return self._announce(stretch.mark(stretch.length)) if stretch else []
 

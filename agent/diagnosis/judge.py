@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from agent.diagnosis.machine import Machine
-from agent.diagnosis.measure import Measurement
+from agent.diagnosis.measure import Features
+from agent.diagnosis.parameters import DEFAULTS, Parameters
 from agent.diagnosis.reasons import give_reason
-from agent.diagnosis.thresholds import DEFAULTS, Thresholds
 from agent.diagnosis.verdict import Levels, Severity, State, Status, Verdict
 from agent.diagnosis.witnesses.activity import Activity
 from agent.diagnosis.witnesses.baseline import BaselineWitness
@@ -59,7 +59,7 @@ class Judge:
             if self.classifier.finding != finding:
                 self._decide()
 
-    def see(self, look: Measurement, machine: Machine, thresholds: Thresholds = DEFAULTS) -> None:
+    def see(self, look: Features, machine: Machine, thresholds: Parameters = DEFAULTS) -> None:
         if look.levels is None and look.flaw is None:
             return
         stub, self.look_seconds = look.seconds < _STUB * self.look_seconds, look.seconds
@@ -75,7 +75,7 @@ class Judge:
             self.baseline.pause()
         self._decide()
 
-    def conclude(self, thresholds: Thresholds = DEFAULTS) -> None:
+    def conclude(self, thresholds: Parameters = DEFAULTS) -> None:
         """Give the best verdict that the evidence supports, since no more will come."""
         if self.activity.cause is None:
             self.classifier.conclude()
@@ -102,7 +102,7 @@ class Judge:
             return None
         return Envelope((np.arange(points) + 0.5) * (self.picture_hz / points), self.picture.astype(np.float32))
 
-    def _see_vibration(self, look: Measurement, machine: Machine, thresholds: Thresholds) -> None:
+    def _see_vibration(self, look: Features, machine: Machine, thresholds: Parameters) -> None:
         assert look.vibration
         reading, vouched = look.vibration.lines, self.classifier.finding == "healthy"
         before = reading.impulsiveness_db if self.impulsiveness_db is None else self.impulsiveness_db

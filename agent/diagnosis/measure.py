@@ -30,7 +30,7 @@ class Vibration:
 
 
 @dataclass(frozen=True)
-class Measurement:
+class Features:
     """`vibration` is null where the look is too short, or too flawed, to show any."""
 
     age: float
@@ -41,14 +41,14 @@ class Measurement:
     vibration: Vibration | None = None
 
 
-def measure(look: Look, machine: Machine) -> Measurement:
+def measure(look: Look, machine: Machine) -> Features:
     seconds = len(look.samples) / look.rate
     rpm = None if look.speeds is None else float(look.speeds[:, 1].mean())
     if len(look.samples) < SHORTEST_LOOK:
-        return Measurement(look.age, seconds, rpm)
+        return Features(look.age, seconds, rpm)
     flaw = find_flaw(look)
     if flaw == "garbled":
-        return Measurement(look.age, seconds, rpm, flaw=flaw)
+        return Features(look.age, seconds, rpm, flaw=flaw)
 
     centred = look.samples - np.float32(look.samples.mean(dtype=np.float64))
     peak = float(max(centred.max(), -centred.min()))
@@ -58,7 +58,7 @@ def measure(look: Look, machine: Machine) -> Measurement:
     spectrum = take_spectrum(shape, rate=look.rate)
     levels = overall_levels(look, shape, spectrum, rms=peak * relative, rpm=rpm, iso=machine.iso_class)
     if flaw not in (None, "saturated"):
-        return Measurement(look.age, seconds, rpm, levels, flaw)
+        return Features(look.age, seconds, rpm, levels, flaw)
 
     gain_db = 20 * float(np.log10(levels.rms))
     bands_db, low_db, level_db = band_levels(shape)
@@ -67,4 +67,4 @@ def measure(look: Look, machine: Machine) -> Measurement:
         look, spectrum = replace(look, samples=look.samples[:loop]), take_spectrum(shape[:loop], rate=look.rate)
     tones, lines = find_tones(spectrum), read_lines(look, spectrum, machine.bearing)
     vibration = Vibration(kind, look.rate, bands_db + gain_db, low_db + gain_db, level_db + gain_db, tones, lines)
-    return Measurement(look.age, seconds, rpm, levels, flaw, vibration)
+    return Features(look.age, seconds, rpm, levels, flaw, vibration)

@@ -12,11 +12,13 @@ import numpy as np
 
 from agent.config.sensors import DEFAULT_MODEL, SensorConfig
 from agent.core.events import Event
-from agent.core.fleet import Fleet
+from agent.core.fleet import Fleet, Measure
 from agent.core.frames.frame import Frame
 from agent.core.view import SensorView, TrendPoint, trend_point
 from agent.diagnosis.bearings import parse_bearing
 from agent.diagnosis.machine import Machine
+from agent.diagnosis.measure import measure
+from agent.diagnosis.parameters import DEFAULTS, Parameters
 from agent.diagnosis.verdict import IsoClass, Verdict
 from agent.recordings.entry import Entry
 from agent.recordings.recording import Recording, open_recording
@@ -67,11 +69,15 @@ class Diagnoser:
         learn: float = Machine().learn,
         iso_class: IsoClass | None = None,
         narrate: bool = False,
+        parameters: Parameters = DEFAULTS,
+        measure: Measure = measure,
     ) -> None:
         self.stories: list[Story] = []
         self._classifier = _load_classifier(model) if model else None
         self._machine = Machine(iso_class=iso_class, learn=learn)
         self._narrate = narrate
+        self._parameters = parameters
+        self._measure = measure
         self._executor = ThreadPoolExecutor(2)
         self._sequence = count()
 
@@ -80,7 +86,7 @@ class Diagnoser:
         fleet, name = self._new_fleet(), printable(_entry(source).name)
         events, excerpt = self._play(fleet, name, source)
         sensor = fleet.sensors[name]
-        events += sensor.conclude()
+        events += fleet.conclude(name)
         if self._narrate:
             view = sensor.view()
             self.stories.append(Story(view, excerpt, events, list(view.trend)))
@@ -128,7 +134,13 @@ class Diagnoser:
         return Result(verdict, events)
 
     def _new_fleet(self) -> Fleet:
-        return Fleet(lambda _: SensorConfig(), lambda _: self._classifier, self._executor)
+        return Fleet(
+            lambda _: SensorConfig(),
+            lambda _: self._classifier,
+            self._executor,
+            parameters=self._parameters,
+            measure=self._measure,
+        )
 
     def _play(self, fleet: Fleet, name: str, source: Recording | Entry) -> tuple[list[Event], Frame]:
         """Send one recording as one stretch. Returns its events and its last seconds."""

@@ -11,8 +11,8 @@ from agent.diagnosis.lines.envelope import demodulate, envelope_power, line_prom
 from agent.diagnosis.lines.parts import find_lines, settle_claims, strongest
 from agent.diagnosis.lines.shaft import SPEED_DOUBT, follow_shaft, refine_speed, speed_curve
 from agent.diagnosis.look import Look
+from agent.diagnosis.parameters import DEFAULTS
 from agent.diagnosis.signals.spectrum import Spectrum, decibels, take_spectrum
-from agent.diagnosis.thresholds import DEFAULTS
 from agent.diagnosis.verdict import LinesEvidence, Part
 
 _FEWEST_TURNS = 12

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from agent.diagnosis.measure import Measurement, Vibration
+from agent.diagnosis.measure import Features, Vibration
 
 Cause = Literal["flat", "stuck", "saturated", "garbled", "still", "no_speed", "quiet", "fallen"]
 
@@ -47,7 +47,7 @@ class Activity:
     def broken(self) -> bool:
         return self.cause is not None and not self.stopped
 
-    def see(self, look: Measurement, *, damaged: bool) -> None:
+    def see(self, look: Features, *, damaged: bool) -> None:
         self.woke, halted = False, look.rpm is not None and look.rpm < _SLOWEST_RPM
         if look.flaw and not (halted and look.flaw != "garbled"):
             self.cause, self.good_looks = look.flaw, 0
@@ -56,7 +56,7 @@ class Activity:
         if not self.broken or self.good_looks >= _GOOD_LOOKS:
             self.cause = "no_speed" if halted else self._listen(look, damaged)
 
-    def _listen(self, look: Measurement, damaged: bool) -> Cause | None:
+    def _listen(self, look: Features, damaged: bool) -> Cause | None:
         assert look.levels and look.vibration
         unit, db = look.levels.unit, look.vibration.level_db
         tones, impacts = len(look.vibration.tones_hz) > 0, look.vibration.lines.impulsiveness_db > _IMPACTS_DB

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from agent.diagnosis.measure import Measurement
+from agent.diagnosis.measure import Features
+from agent.diagnosis.parameters import Parameters
 from agent.diagnosis.signals.levels import BANDS
 from agent.diagnosis.signals.tones import speed_ratio
-from agent.diagnosis.thresholds import Thresholds
 from agent.diagnosis.verdict import BaselineEvidence, Part
 from agent.diagnosis.witnesses.norm import Norm, features
 
@@ -65,7 +65,7 @@ class BaselineWitness:
         self.age = None
 
     def see(
-        self, look: Measurement, *, learn: float, lines: dict[Part, float], disputed: bool, limits: Thresholds
+        self, look: Features, *, learn: float, lines: dict[Part, float], disputed: bool, limits: Parameters
     ) -> None:
         """Take in a look of the running machine, with the recent strengths of its `lines`, if they can be measured."""
         assert look.vibration
@@ -112,7 +112,7 @@ class BaselineWitness:
         norm.learn(row, seconds=seconds)
         return False, True
 
-    def _regime(self, look: Measurement) -> tuple[str, float]:
+    def _regime(self, look: Features) -> tuple[str, float]:
         """The kind of look, and its speed: as stated, or else as its tones show it."""
         assert look.vibration
         if look.rpm is not None:

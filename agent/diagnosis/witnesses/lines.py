@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 from agent.diagnosis.lines.combs import SIDEBANDS
-from agent.diagnosis.thresholds import Thresholds
+from agent.diagnosis.parameters import Parameters
 from agent.diagnosis.verdict import LinesEvidence, Part
 
 _MEMORY = 3  # looks over which a line's strength is averaged
@@ -41,7 +41,7 @@ class LinesWitness:
         parts = self.recent[0] if self.recent else {}
         return {part: sum(look[part] for look in self.recent) / len(self.recent) for part in parts}
 
-    def see(self, evidence: LinesEvidence, *, vouched: bool, thresholds: Thresholds) -> None:
+    def see(self, evidence: LinesEvidence, *, vouched: bool, thresholds: Parameters) -> None:
         """Take in a look. The alarm clears sooner if the classifier has `vouched` for the bearing."""
         if not evidence.lines:
             self.missed_looks += 1
@@ -62,16 +62,16 @@ class LinesWitness:
             self.alarmed, self.part, self.evidence, self.recent = False, None, evidence, [latest]
             self.relapses = min(self.relapses + 1, _MOST_RELAPSES)
 
-    def sharpen(self, risen: Part, thresholds: Thresholds) -> None:
+    def sharpen(self, risen: Part, thresholds: Parameters) -> None:
         """Name a weaker line that has `risen` over its own history while the baseline is alarmed."""
         if self._leader(self.strengths) == risen and self.strengths[risen] >= thresholds.line_db - _HELPED_DB:
             self.alarmed, self.part, self.quiet_looks = True, risen, 0
 
-    def conclude(self, thresholds: Thresholds) -> None:
+    def conclude(self, thresholds: Parameters) -> None:
         if max(self.strengths.values(), default=0.0) >= thresholds.line_db:
             self._raise(self.strengths)
 
-    def suspects(self, thresholds: Thresholds) -> bool:
+    def suspects(self, thresholds: Parameters) -> bool:
         """Whether a line is too strong to call the bearing healthy, even if too weak to call it damaged."""
         return max(self.strengths.values(), default=0.0) >= thresholds.line_db - _DOUBT_DB
 

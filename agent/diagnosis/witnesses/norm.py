@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent.diagnosis.measure import Measurement
+from agent.diagnosis.measure import Features
+from agent.diagnosis.parameters import Parameters
 from agent.diagnosis.signals.levels import BANDS
 from agent.diagnosis.signals.spectrum import middle
-from agent.diagnosis.thresholds import Thresholds
 from agent.diagnosis.verdict import Part
 
 # The cage is left out: a healthy one sways the envelope, and by more or less from day to day.
@@ -30,7 +30,7 @@ _RETUNED_DB = 100.0  # a decibel for each per cent of speed, which moves harmoni
 _SPEED_LAW = 40.0  # decibels for a tenfold speed, at most
 
 
-def features(look: Measurement) -> np.ndarray:
+def features(look: Features) -> np.ndarray:
     assert look.vibration
     lines = look.vibration.lines
     strengths = {line.part: line.strength_db for line in lines.evidence.lines}
@@ -85,7 +85,7 @@ class Norm:
             self._summarise()
 
     def compare(
-        self, row: np.ndarray, *, speed: float, lines: dict[Part, float], disputed: bool, limits: Thresholds
+        self, row: np.ndarray, *, speed: float, lines: dict[Part, float], disputed: bool, limits: Parameters
     ) -> Departure:
         """Compare a look's features, and the recent strengths of its `lines`, with the norm.
 

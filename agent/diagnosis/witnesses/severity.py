@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field
 
-from agent.diagnosis.measure import Measurement
+from agent.diagnosis.measure import Features
 
 _GROWTH_DB = 10.0
 _VIOLENT_G = 2.0  # RMS
@@ -22,7 +22,7 @@ class Escalation:
     onset_kind: str = ""
     onset_rpm: float | None = None
 
-    def see(self, look: Measurement, *, over_baseline_db: float | None) -> None:
+    def see(self, look: Features, *, over_baseline_db: float | None) -> None:
         assert look.levels and look.vibration
         levels, db = look.levels, look.vibration.level_db
         if not self.onset_db:

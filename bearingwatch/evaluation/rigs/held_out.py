@@ -14,8 +14,8 @@ from agent.core.cutter import Cutter, Looks
 from agent.diagnosis.bearings import parse_bearing
 from agent.diagnosis.judge import Judge
 from agent.diagnosis.machine import Machine
-from agent.diagnosis.measure import Measurement, measure
-from agent.diagnosis.thresholds import Thresholds
+from agent.diagnosis.measure import Features, measure
+from agent.diagnosis.parameters import Parameters
 from agent.diagnosis.verdict import Status
 from agent.recordings.entry import Entry
 from agent.recordings.recording import Recording
@@ -32,28 +32,28 @@ Outcome = tuple[Entry, Status]
 class Measured(NamedTuple):
     entry: Entry
     machine: Machine
-    looks: list[Measurement]
+    looks: list[Features]
 
 
 class HeldOut(NamedTuple):
     records: list[Outcome]
     lives: dict[str, LifeFigures]
-    thresholds: dict[str, Thresholds]  # by the rig that was left out
+    thresholds: dict[str, Parameters]  # by the rig that was left out
 
 
 def leave_rigs_out(records: Sequence[Recording], lives: dict[str, list[Recording]]) -> HeldOut:
     """The line's threshold is chosen on the records, and the baseline's on the lives."""
     measured = [_measure([recording], Machine())[0] for recording in records]
-    by_line = {line_db: [_judge_alone(one, Thresholds(line_db)) for one in measured] for line_db in _LINE_DB}
+    by_line = {line_db: [_judge_alone(one, Parameters(line_db)) for one in measured] for line_db in _LINE_DB}
 
     def line_db_without(rig: str | None) -> float:
         merits = [_merit([each for each in by_line[line_db] if each[0].rig != rig]) for line_db in _LINE_DB]
         return _LINE_DB[_middle_of_best(np.array(merits))[0]]
 
-    chosen = {rig: Thresholds(line_db_without(rig)) for rig in dict.fromkeys(one.entry.rig or "" for one in measured)}
+    chosen = {rig: Parameters(line_db_without(rig)) for rig in dict.fromkeys(one.entry.rig or "" for one in measured)}
     outcomes = [_judge_alone(one, chosen[one.entry.rig or ""]) for one in measured]
 
-    grid = [Thresholds(line_db_without(None), *rest) for rest in product(_RISE_DB, _LINE_RISE_DB, _SPREADS)]
+    grid = [Parameters(line_db_without(None), *rest) for rest in product(_RISE_DB, _LINE_RISE_DB, _SPREADS)]
     tried = {}
     for sensor, bursts in lives.items():
         history = _measure(bursts, Machine(learn=LIVES[sensor].learn))
@@ -84,7 +84,7 @@ def _measure(recordings: Sequence[Recording], machine: Machine) -> list[Measured
     return measured
 
 
-def _judge_alone(one: Measured, thresholds: Thresholds) -> Outcome:
+def _judge_alone(one: Measured, thresholds: Parameters) -> Outcome:
     judge = Judge()
     for look in one.looks:
         judge.see(look, one.machine, thresholds)
@@ -92,7 +92,7 @@ def _judge_alone(one: Measured, thresholds: Thresholds) -> Outcome:
     return one.entry, judge.status
 
 
-def _judge_history(history: Sequence[Measured], thresholds: Thresholds) -> list[Outcome]:
+def _judge_history(history: Sequence[Measured], thresholds: Parameters) -> list[Outcome]:
     judge, outcomes = Judge(), []
     for entry, machine, looks in history:
         for look in looks:

@@ -7,7 +7,7 @@ from itertools import cycle
 from pathlib import Path
 
 from agent.config.sensors import DEFAULT_MODEL
-from agent.diagnosis.thresholds import Thresholds
+from agent.diagnosis.parameters import Parameters
 from agent.diagnosis.verdict import Status
 from agent.recordings.entry import Entry
 from agent.recordings.manifest import read_manifest
@@ -50,7 +50,7 @@ class Scorecard:
     held_out: Column
     plain_rule: Column
     network: Column | None  # only on the rigs that it was not trained on
-    held_out_thresholds: dict[str, Thresholds]
+    held_out_thresholds: dict[str, Parameters]
     still_named: dict[str, Count]  # of the faults named at the right, steady speed
     synthetic_hours: float
     synthetic_alarms: int

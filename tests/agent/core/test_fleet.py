@@ -9,7 +9,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent.config.sensors import SensorConfig
-from agent.core import fleet as fleet_module
 from agent.core.fleet import Fleet
 from agent.core.frames.frame import Frame
 from agent.state.checkpoint import CheckpointError, decode_checkpoint, encode_checkpoint
@@ -144,9 +143,8 @@ def test_a_changed_rate_or_unit_raises_no_alarm():
     assert (fleet.counts["restarts"], fleet.sensors["pump"].status.state) == (2, "healthy")
 
 
-def test_a_look_that_cannot_be_measured_is_counted_and_the_rest_goes_on(monkeypatch):
-    monkeypatch.setattr(fleet_module, "measure", lambda look, machine: 1 / 0)
-    fleet = new_fleet()
+def test_a_look_that_cannot_be_measured_is_counted_and_the_rest_goes_on():
+    fleet = Fleet(lambda _: SensorConfig(), classifier_for, measure=lambda look, machine: 1 / 0)
     fleet.process(frames_of(FAILING))
     assert fleet.counts["look_errors"] > 0
     assert fleet.sensors["pump"].status.fault == "outer_race"
