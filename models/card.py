@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-Fault = Literal["inner_race", "outer_race", "ball", "cage"]
+Part = Literal["inner_race", "outer_race", "ball", "cage"]
 Image = Literal["msst", "tmsst", "stft"]
 
 GAUSSIAN_WIDTH = 0.32  # of a TFCF frame
@@ -51,7 +51,7 @@ class Label:
 
     name: str
     state: Literal["healthy", "fault", "anomalous"]
-    fault: Fault | None = None
+    fault: Part | None = None
 
 
 @dataclass(frozen=True)

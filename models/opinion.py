@@ -21,7 +21,10 @@ _FAR = 1e3  # the novelty of a signal that cannot be compared at all
 
 @dataclass(frozen=True)
 class Opinion:
-    """`novelty` is the distance from the training data, scaled so that up to 1 is familiar."""
+    """`novelty` is the distance from the training data, scaled so that up to 1 is familiar.
+
+    Without `names_part`, the model may be mistaking another part for that of `label`: alone, it shows only damage.
+    """
 
     model: str
     label: Label
@@ -29,6 +32,7 @@ class Opinion:
     familiar: bool
     novelty: float
     windows: int
+    names_part: bool = True
 
 
 def form_opinion(model: Model, windows: np.ndarray, logits: np.ndarray, embeddings: np.ndarray) -> Opinion:

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from models.card import Part
+
 State = Literal["healthy", "anomalous", "fault", "stopped", "sensor_fault", "silent", "unknown", "suspect"]
-Part = Literal["inner_race", "outer_race", "ball", "cage"]
 Severity = Literal["warning", "critical"]
 IsoClass = Literal["large-rigid", "large-flexible", "medium-rigid", "medium-flexible"]
 

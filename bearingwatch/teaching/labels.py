@@ -2,18 +2,18 @@
 
 import re
 
-from models.card import Fault, Label
+from models.card import Label, Part
 
 _HEALTHY = {"healthy", "normal", "ok", "okay", "good", "fine", "baseline", "undamaged"}
 _DAMAGE = {"fault", "faults", "defect", "damage"}
 _NEGATIONS = {"not", "no", "non"}
-_PARTS: dict[Fault, set[str]] = {
+_PARTS: dict[Part, set[str]] = {
     "inner_race": {"inner", "innerrace", "ir", "bpfi"},
     "outer_race": {"outer", "outerrace", "bpfo"},
     "ball": {"ball", "balls", "roller", "rollers", "rolling", "bsf"},
     "cage": {"cage", "ftf"},
 }
-_CODES: dict[str, Fault] = {"or": "outer_race", "b": "ball"}  # alone or before a size, as in OR007; else mere words
+_CODES: dict[str, Part] = {"or": "outer_race", "b": "ball"}  # alone or before a size, as in OR007; else mere words
 
 
 def label_of(text: str) -> Label:

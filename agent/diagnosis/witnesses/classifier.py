@@ -49,7 +49,8 @@ class ClassifierWitness:
             return
 
         state = opinion.label.state
-        said: Finding = opinion.label.fault or ("healthy" if state == "healthy" else "anomalous")
+        part = opinion.label.fault if opinion.names_part else None
+        said: Finding = part or ("healthy" if state == "healthy" else "anomalous")
         self.agreeing = min(self.agreeing + 1, _TO_CLEAR) if said == self.candidate else 1
         self.candidate = said
         needed = (_TO_CLEAR, _TO_CHANGE) if self.alarmed else (_TO_REASSURE, _TO_RAISE)
