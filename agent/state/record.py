@@ -9,7 +9,7 @@ import zlib
 
 import msgspec
 
-from agent.state.checkpoint import CheckpointError
+from agent.state.schema import CheckpointError
 
 FORMAT_VERSION = 1
 
@@ -25,7 +25,7 @@ class Key(msgspec.Struct, frozen=True):
     owner: str
 
 
-class Place(msgspec.Struct):
+class Place(msgspec.Struct, forbid_unknown_fields=True):
     """How far a sensor's stream has been taken in."""
 
     topic: str

@@ -11,8 +11,9 @@ from agent.config.kafka import KafkaSettings
 from agent.core.fleet import Fleet
 from agent.service.checkpoints.store import Entry, Slot, Store
 from agent.service.transport.outbox import Letter
-from agent.state.checkpoint import CheckpointError, decode_checkpoint, encode_checkpoint
+from agent.state.checkpoint import decode_checkpoint, encode_checkpoint
 from agent.state.record import Key, Place, decode_place, encode_key, encode_value
+from agent.state.schema import CheckpointError
 
 log = logging.getLogger(__name__)
 

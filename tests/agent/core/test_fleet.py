@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from agent.config.sensors import SensorConfig
 from agent.core.fleet import Fleet
 from agent.core.frames.frame import Frame
-from agent.state.checkpoint import CheckpointError, decode_checkpoint, encode_checkpoint
+from agent.state.checkpoint import decode_checkpoint, encode_checkpoint
+from agent.state.schema import CheckpointError
 from models.inference import load_classifier
 from simulator.synthetic import PLANT, Fault, render
 

@@ -1,0 +1,91 @@
+"""Every format of a checkpoint that was released, and the step from each to the next.
+
+To change a released format: copy its structs to a module like `format1`, add a row to `FORMATS`, and write the step.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from agent.core.sensor import Scored
+from agent.state import diagnosis, format1, stream
+from agent.state.schema import Stored, store_array, store_table
+from agent.state.sensor import StoredSensor
+
+
+def _from_format_1(old: format1.Checkpoint) -> StoredSensor:
+    stretch = old.cutter.stretch
+    return StoredSensor(
+        id=old.id,
+        diagnosis=diagnosis.migrate(old),
+        continuity=_continuity_from_format_1(old.continuity),
+        cutter=stream.StoredCutter(stretch=_stretch_from_format_1(stretch) if stretch else None, rest=old.cutter.rest),
+        vote=stream.store_vote([Scored(*map(format1.unpack, part)) for part in old.vote]),
+    )
+
+
+def _continuity_from_format_1(old: format1.Continuity) -> stream.StoredContinuity:
+    return stream.StoredContinuity(
+        time=old.time,
+        expected=old.expected,
+        sequence=old.sequence,
+        jitter=old.jitter,
+        doubted=old.doubted,
+        interval=old.interval,
+        rests=tuple(old.rests),
+        unbroken=old.unbroken,
+        seen=tuple(old.seen),
+    )
+
+
+def _stretch_from_format_1(old: format1.Stretch) -> stream.StoredStretch:
+    return stream.StoredStretch(
+        number=old.number,
+        start=old.start,
+        rate=old.rate,
+        unit=old.unit,
+        axes=old.axes,
+        age=old.age,
+        burst=old.burst,
+        end=old.end,
+        length=old.length,
+        look_start=old.look_start,
+        samples=stream.store_samples([format1.unpack(chunk) for chunk in old.chunks]),
+        speeds=store_table(np.array(old.speeds), "float64", ("sample", "rpm")),
+        full_scale=old.full_scale,
+        windower=_windower_from_format_1(old.windower) if old.windower else None,
+        voting=old.voting,
+    )
+
+
+def _windower_from_format_1(old: format1.Windower) -> stream.StoredWindower:
+    return stream.StoredWindower(
+        rate=old.rate,
+        target=old.target,
+        window=old.window,
+        origin=old.origin,
+        held=store_array(format1.unpack(old.held), "float32", "axis", "sample"),
+        start=old.start,
+        cut=old.cut,
+    )
+
+
+class Format(NamedTuple):
+    struct: type[Stored]
+    to_next: Callable[[Any], Stored] | None
+
+
+FORMATS = {
+    1: Format(format1.Checkpoint, _from_format_1),
+    2: Format(StoredSensor, None),
+}
+
+
+def migrate(stored: Stored, version: int) -> StoredSensor:
+    """Bring a checkpoint of that format up to the latest."""
+    while step := FORMATS[version].to_next:
+        stored = step(stored)
+        version += 1
+    assert isinstance(stored, StoredSensor)
+    return stored

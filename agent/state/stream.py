@@ -1,0 +1,193 @@
+"""What is stored of a sensor's place in its stream, and of the signal that it has not yet had judged.
+
+A field means what its namesake in `agent.core` does.
+"""
+
+from typing import Literal
+
+import numpy as np
+
+from agent.core.continuity import Continuity
+from agent.core.cutter import Cutter, Stretch
+from agent.core.sensor import Scored
+from agent.core.windows import Windower
+from agent.state.schema import Stored, StoredArray, StoredTable, load_array, load_table, store_array, store_table
+
+SPEED_COLUMNS = ("sample", "rpm")
+
+
+class StoredContinuity(Stored, frozen=True):
+    time: float | None
+    expected: float
+    sequence: int | None
+    jitter: float
+    doubted: int
+    interval: float
+    rests: tuple[float, ...]
+    unbroken: float
+    seen: tuple[int, ...]
+
+
+class StoredWindower(Stored, frozen=True):
+    rate: float
+    target: float
+    window: int
+    origin: int
+    held: StoredArray
+    start: int
+    cut: int
+
+
+class StoredStretch(Stored, frozen=True):
+    number: int
+    start: float
+    rate: float
+    unit: Literal["g", "raw"]
+    axes: tuple[str, ...]
+    age: float
+    burst: int
+    end: float
+    length: int
+    look_start: int
+    samples: StoredArray | None  # of the open look
+    speeds: StoredTable
+    full_scale: float | None
+    windower: StoredWindower | None
+    voting: int
+
+
+class StoredCutter(Stored, frozen=True):
+    stretch: StoredStretch | None
+    rest: float | None
+
+
+class StoredVote(Stored, frozen=True):
+    windows: StoredArray
+    logits: StoredArray
+    embeddings: StoredArray
+
+
+def store_continuity(continuity: Continuity) -> StoredContinuity:
+    return StoredContinuity(
+        time=continuity.time,
+        expected=continuity.expected,
+        sequence=continuity.sequence,
+        jitter=continuity.jitter,
+        doubted=continuity.doubted,
+        interval=continuity.interval,
+        rests=tuple(continuity.rests),
+        unbroken=continuity.unbroken,
+        seen=tuple(continuity.seen),
+    )
+
+
+def load_continuity(stored: StoredContinuity) -> Continuity:
+    return Continuity(
+        time=stored.time,
+        expected=stored.expected,
+        sequence=stored.sequence,
+        jitter=stored.jitter,
+        doubted=stored.doubted,
+        interval=stored.interval,
+        rests=list(stored.rests),
+        unbroken=stored.unbroken,
+        seen=list(stored.seen),
+    )
+
+
+def store_cutter(cutter: Cutter) -> StoredCutter:
+    return StoredCutter(stretch=_store_stretch(cutter.stretch) if cutter.stretch else None, rest=cutter.rest)
+
+
+def load_cutter(stored: StoredCutter) -> Cutter:
+    return Cutter(stretch=_load_stretch(stored.stretch) if stored.stretch else None, rest=stored.rest)
+
+
+def store_vote(vote: list[Scored]) -> StoredVote | None:
+    if not vote:
+        return None
+    windows, logits, embeddings = (np.concatenate(arrays, axis=1) for arrays in zip(*vote, strict=True))
+    return StoredVote(
+        windows=store_array(windows, "float32", "axis", "window", "sample"),
+        logits=store_array(logits, "float32", "axis", "window", "class"),
+        embeddings=store_array(embeddings, "float32", "axis", "window", "feature"),
+    )
+
+
+def load_vote(stored: StoredVote | None) -> list[Scored]:
+    if stored is None:
+        return []
+    scored = Scored(
+        windows=load_array(stored.windows, "axis", "window", "sample"),
+        logits=load_array(stored.logits, "axis", "window", "class"),
+        embeddings=load_array(stored.embeddings, "axis", "window", "feature"),
+    )
+    return [scored]
+
+
+def store_samples(chunks: list[np.ndarray]) -> StoredArray | None:
+    return store_array(np.concatenate(chunks, axis=1), "float32", "axis", "sample") if chunks else None
+
+
+def _store_stretch(stretch: Stretch) -> StoredStretch:
+    return StoredStretch(
+        number=stretch.number,
+        start=stretch.start,
+        rate=stretch.rate,
+        unit=stretch.unit,
+        axes=stretch.axes,
+        age=stretch.age,
+        burst=stretch.burst,
+        end=stretch.end,
+        length=stretch.length,
+        look_start=stretch.look_start,
+        samples=store_samples(stretch.chunks),
+        speeds=store_table(np.array(stretch.speeds), "float64", SPEED_COLUMNS),
+        full_scale=stretch.full_scale,
+        windower=_store_windower(stretch.windower) if stretch.windower else None,
+        voting=stretch.voting,
+    )
+
+
+def _load_stretch(stored: StoredStretch) -> Stretch:
+    return Stretch(
+        number=stored.number,
+        start=stored.start,
+        rate=stored.rate,
+        unit=stored.unit,
+        axes=stored.axes,
+        age=stored.age,
+        burst=stored.burst,
+        end=stored.end,
+        length=stored.length,
+        look_start=stored.look_start,
+        chunks=[load_array(stored.samples, "axis", "sample")] if stored.samples else [],
+        speeds=[(sample, rpm) for sample, rpm in load_table(stored.speeds, SPEED_COLUMNS).tolist()],
+        full_scale=stored.full_scale,
+        windower=_load_windower(stored.windower) if stored.windower else None,
+        voting=stored.voting,
+    )
+
+
+def _store_windower(windower: Windower) -> StoredWindower:
+    return StoredWindower(
+        rate=windower.rate,
+        target=windower.target,
+        window=windower.window,
+        origin=windower.origin,
+        held=store_array(windower.held, "float32", "axis", "sample"),
+        start=windower.start,
+        cut=windower.cut,
+    )
+
+
+def _load_windower(stored: StoredWindower) -> Windower:
+    return Windower(
+        rate=stored.rate,
+        target=stored.target,
+        window=stored.window,
+        origin=stored.origin,
+        held=load_array(stored.held, "axis", "sample"),
+        start=stored.start,
+        cut=stored.cut,
+    )
