@@ -8,9 +8,9 @@ import numpy as np
 from models.card import RtfanetSizes, TfrcnnSizes
 from models.errors import UserError
 from models.file import Model
-from models.inference.classifier import Classify
 from models.inference.cpu import tfcf, tfrcnn
 from models.inference.cpu.rtfanet import rtfanet_kernel
+from models.inference.interface import Classify
 from models.inference.jit.host import Processor, host
 
 CLOSE_CALL = "close_call"  # in `Model.fast_paths`: 8 bits may be used, and are trusted for leads of at least this

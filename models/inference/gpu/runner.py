@@ -7,9 +7,9 @@ import numpy as np
 import torch
 
 from models.file import Model
-from models.inference.classifier import Classify
 from models.inference.gpu.batches import Batches
 from models.inference.gpu.pipelines import Pipeline, half_pipeline
+from models.inference.interface import Classify
 
 log = logging.getLogger(__name__)
 
