@@ -1,16 +1,36 @@
 """Machines simulated from physics, and real recordings resampled along a changing speed."""
 
-from simulator.synthetic.machine import Fault, Gear, Resonance, SyntheticMachine, random_machine
+from simulator.synthetic.draw import KINDS, Kind, random_machine
+from simulator.synthetic.machine import (
+    Belt,
+    Cavitation,
+    Coupling,
+    Drive,
+    Fault,
+    Gear,
+    Motor,
+    Pistons,
+    Resonance,
+    SyntheticMachine,
+)
 from simulator.synthetic.plant import PLANT
 from simulator.synthetic.profile import SHAPES, Profile, Shape, ramp, steady, steps
 from simulator.synthetic.tape import sweep, sweep_profile
 from simulator.synthetic.vibration import blocks, render
 
 __all__ = [
+    "KINDS",
     "PLANT",
     "SHAPES",
+    "Belt",
+    "Cavitation",
+    "Coupling",
+    "Drive",
     "Fault",
     "Gear",
+    "Kind",
+    "Motor",
+    "Pistons",
     "Profile",
     "Resonance",
     "Shape",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from agent.diagnosis.verdict import Part
-from simulator.synthetic.profile import Profile, steady, steps
+from simulator.synthetic.profile import Profile, steady
 
 
 class Resonance(NamedTuple):
@@ -18,7 +18,68 @@ class Resonance(NamedTuple):
 class Gear(NamedTuple):
     teeth: int  # on the watched shaft
     mate_teeth: int
+    level: float  # of the mesh's first harmonic
+    runout: tuple[float, ...] = (0.2,)  # how deeply each harmonic of the watched shaft modulates the mesh
+    mate_runout: tuple[float, ...] = (0.1,)
+    mate_harmonics: tuple[float, ...] = ()  # the second shaft's own tones
+    clash: float = 0.0  # the impacts of teeth as they engage
+
+
+class Drive(NamedTuple):
+    """A variable-frequency drive. Its tones lie at the switching frequency, plus and minus multiples of its output."""
+
+    switching_hz: float
     level: float
+    odd: bool = True  # which multiples; about twice the switching frequency it is the others
+    falloff: float = 0.4  # each pair of sidebands, as a share of the pair inside it
+    tilt: float = 0.0  # from -1 to 1: how much the structure favours the upper sidebands
+
+
+class Motor(NamedTuple):
+    """An induction motor on the watched shaft. Without a `drive` it is fed at the mains' frequency."""
+
+    poles: int = 4
+    slip_rpm: float = 30.0  # how far the rotor lags the field at full load
+    bars: int = 28
+    bar_level: float = 0.0  # the rotor bars' passing tone, with its sidebands at twice the supply's frequency
+    pull: float = 0.0  # the magnetic pull on the stator, at twice the supply's frequency
+    drive: Drive | None = None
+
+
+class Belt(NamedTuple):
+    """A belt to a second pulley. Its joint strikes each pulley once a lap."""
+
+    laps: float  # for each turn of the watched shaft
+    ratio: float  # turns of the second pulley, likewise
+    level: float  # of the joint's impacts
+    far_strike: float = 0.3  # the impact on the second pulley, as a share of that on the watched one
+    mate_harmonics: tuple[float, ...] = ()  # the second shaft's own tones
+
+
+class Pistons(NamedTuple):
+    """A reciprocating pump or engine, whose cylinders take their turns at even angles of the crank."""
+
+    cylinders: tuple[float, ...]  # how loud each is beside the others
+    level: float  # of the impacts
+    turns: int = 1  # of the crank in one cycle: 2 for a four-stroke engine
+    events: tuple[tuple[float, float], ...] = ((0.0, 1.0), (0.5, 0.6))  # a cylinder's: (share of the cycle, size)
+    pulsation: float = 0.0  # the tones of the cylinders' pressure
+
+
+class Coupling(NamedTuple):
+    """A coupling that knocks at the same angles in every turn."""
+
+    level: float
+    knocks: tuple[float, ...] = (1.0,)  # their sizes, evenly spaced
+
+
+class Cavitation(NamedTuple):
+    """Clouds of bubbles that collapse at random, each a burst of broadband noise."""
+
+    level: float
+    course: Profile = steady(1.0)  # a share of `level`; 0 switches it off
+    bursts_per_second: float = 60.0
+    burst_seconds: float = 0.003
 
 
 @dataclass(frozen=True)
@@ -44,44 +105,18 @@ class SyntheticMachine:
     resonances: tuple[Resonance, ...] = (Resonance(1400), Resonance(2600), Resonance(3400))
     noise: float = 0.05  # friction and flow
     floor: float = 0.0005  # the sensor's own noise, which is all that is left at rest
+    noise_density: float = 0.0  # more of that, in g/√Hz as a MEMS sensor's data sheet gives it
     harmonics: tuple[float, ...] = (0.02, 0.008, 0.004)  # of the shaft: unbalance, misalignment, ...
     gear: Gear | None = None
     hum: float = 0.0
     mains_hz: float = 50.0
     knocks_per_hour: float = 0.0
     fault: Fault | None = None
+    motor: Motor | None = None
+    belt: Belt | None = None
+    pistons: Pistons | None = None
+    coupling: Coupling | None = None
+    cavitation: Cavitation | None = None
 
     def rpm_at(self, time: np.ndarray | float) -> np.ndarray:
         return self.rpm * self.speed.at(time)
-
-
-def random_machine(
-    seed: int, *, fault: Fault | None = None, eventful: bool = False, rate: float = 12000.0
-) -> SyntheticMachine:
-    """Draw a machine. An `eventful` one is also knocked, changes its load and its speed, and stops and starts."""
-    rng = np.random.default_rng([seed, 0xB0])
-    noise = 10 ** rng.uniform(-1.8, -0.7)
-    modes = np.sort(rng.uniform(0.06, 0.42, rng.integers(2, 5))) * rate
-    harmonics = noise * rng.uniform(0.1, 1.2, 10) / np.arange(1, 11) ** rng.uniform(0.5, 1.5)
-    gear = Gear(int(rng.integers(17, 42)), int(rng.integers(43, 90)), noise * rng.uniform(0.3, 2))
-    loads = [(rng.uniform(0.4, 1), rng.uniform(60, 600)) for _ in range(11)]
-    speeds = [(share, rng.uniform(200, 900) if share else rng.uniform(30, 180)) for share in (1, 0.8, 0, 1, 0.6, 1, 0)]
-    return SyntheticMachine(
-        name=f"machine-{seed}",
-        seed=seed,
-        rate=rate,
-        bearing=str(rng.choice(["6205", "9/7.94/38.52", "8/7.92/34.55", "13/3.5/25.6", "16/8.41/71.5/15.17"])),
-        rpm=float(rng.choice([750, 1000, 1200, 1500, 1800, 3000]) * rng.uniform(0.97, 0.995)),
-        speed=steps(speeds, change=8) if eventful else steady(1.0),
-        load=steps(loads, change=1) if eventful else steady(1.0),
-        slip=rng.uniform(0, 0.015),
-        resonances=tuple(Resonance(float(hz), rng.uniform(0.02, 0.07), rng.uniform(0.5, 1)) for hz in modes),
-        noise=noise,
-        floor=noise * rng.uniform(0.005, 0.02),
-        harmonics=tuple(harmonics.tolist()),
-        gear=gear if rng.random() < 0.5 else None,
-        hum=noise * rng.uniform(0, 0.3),
-        mains_hz=float(rng.choice([50, 60])),
-        knocks_per_hour=rng.uniform(10, 60) if eventful else 0.0,
-        fault=fault,
-    )
