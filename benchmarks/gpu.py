@@ -8,6 +8,7 @@ import torch
 from benchmarks.peers import Layers, compiled, paper_model
 from benchmarks.timing import Setting, print_race, race
 from benchmarks.windows import real_windows
+from models.card import TFCF
 from models.file import Model, load_model
 from models.inference import load_classifier
 from models.inference.gpu.pipelines import repeatable_tfcf
@@ -42,7 +43,7 @@ def tfcf(device: str) -> None:
 
     def settings(transform: Callable) -> list[Setting]:
         def transform_batch(batch: np.ndarray) -> float:
-            images = transform(normalise(torch.from_numpy(batch).to(device)), frame=101, iterations=6)
+            images = transform(normalise(torch.from_numpy(batch).to(device)), TFCF)
             return images[0, 0, 0, 0].item()  # waits for the GPU
 
         return [Setting(transform_batch, batch) for batch in (8, 128)]

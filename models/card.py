@@ -8,8 +8,40 @@ import msgspec
 Part = Literal["inner_race", "outer_race", "ball", "cage"]
 Image = Literal["msst", "tmsst", "stft"]
 
-GAUSSIAN_WIDTH = 0.32  # of a TFCF frame
-SILENCE = 1e-4  # of the largest STFT coefficient; a weaker cell's phase is noise, so squeezing leaves it where it is
+
+class Lowpass(msgspec.Struct, frozen=True):
+    """The windowed sinc behind which a signal is brought to a model's rate."""
+
+    zero_crossings: int = 10  # on each side
+    kaiser_beta: float = 6.0
+
+
+class FingerprintSettings(msgspec.Struct, frozen=True):
+    """How `models.fingerprint` reads a spectrum."""
+
+    samples_in_band: int = 32  # of the window's, for each band
+    fewest_bands: int = 48
+    most_bands: int = 128
+    top: float = 0.8  # of Nyquist; above it the spectrum tells of the anti-alias filter, not of the machine
+    floor: float = 1e-5  # of the mean band power
+    order_power: float = 0.5  # slow ripples are far larger than fast ones, so each is weighted by its order to this
+
+
+class TfcfSettings(msgspec.Struct, frozen=True):
+    """How RTFANet's images are made. The frame, in samples, and the iterations are the paper's."""
+
+    frame: int = 101
+    iterations: int = 6
+    gaussian_width: float = 0.32  # of the frame
+    silence: float = 1e-4  # of the largest STFT coefficient; a weaker cell's phase is noise, so it is not moved
+
+    @property
+    def width(self) -> float:
+        """The Gaussian's, in samples."""
+        return self.gaussian_width * (self.frame - 1)
+
+
+LOWPASS, FINGERPRINT, TFCF = Lowpass(), FingerprintSettings(), TfcfSettings()  # what a new model gets
 
 
 class TfrcnnSizes(msgspec.Struct, frozen=True, tag="tfrcnn", tag_field="architecture"):
@@ -25,13 +57,19 @@ class RtfanetSizes(msgspec.Struct, frozen=True, tag="rtfanet", tag_field="archit
     """The defaults are the paper's. `rank` factorises the first dense layer along time."""
 
     images: tuple[Image, Image] = ("msst", "tmsst")
-    frame: int = 101
-    iterations: int = 6
+    frame: int = TFCF.frame
+    iterations: int = TFCF.iterations
+    gaussian_width: float = TFCF.gaussian_width
+    silence: float = TFCF.silence
     channels: tuple[int, ...] = (6, 16)
     attention: tuple[Literal["channel", "frequency", "time"], ...] = ("channel", "frequency", "time")
     residual: bool = True
     rank: int | None = None
     dense: tuple[int, int] = (120, 84)
+
+    @property
+    def tfcf(self) -> TfcfSettings:
+        return TfcfSettings(self.frame, self.iterations, self.gaussian_width, self.silence)
 
 
 Sizes = TfrcnnSizes | RtfanetSizes
@@ -68,7 +106,10 @@ class TrainedOn:
 
 @dataclass(frozen=True)
 class Card:
-    """A network takes `window` samples at `rate` Hz; `vote_windows` of them in a row make one opinion."""
+    """A network takes `window` samples at `rate` Hz; `vote_windows` of them in a row make one opinion.
+
+    A model runs by the constants on its card, so new defaults leave its weights and landmarks valid.
+    """
 
     name: str
     sizes: Sizes
@@ -78,6 +119,8 @@ class Card:
     labels: tuple[Label, ...]
     trained_on: TrainedOn = TrainedOn()
     preprocessing: Literal["zero mean, unit variance"] = "zero mean, unit variance"
+    lowpass: Lowpass = LOWPASS
+    fingerprint: FingerprintSettings = FINGERPRINT
 
     @property
     def architecture(self) -> str:

@@ -12,8 +12,8 @@ from safetensors.numpy import save
 
 from models.card import Card
 from models.errors import UserError
+from models.formats import FORMAT_VERSION, READABLE_VERSIONS, decode_card, identity_of
 
-FORMAT_VERSION = 2
 BUNDLED = ("tfrcnn-small", "tfrcnn", "rtfanet")
 BUNDLED_FOLDER = Path(__file__).parent / "bundled"
 _SMALLEST_PACKED = 4096  # weights in a layer; smaller layers cost little and are the most sensitive to rounding
@@ -32,8 +32,8 @@ class Model:
 
     @cached_property
     def digest(self) -> str:
-        """Differs between models that may answer differently."""
-        return _checksum(msgspec.json.encode(self.card), self.weights | self.familiarity | self.fast_paths)
+        """Differs between models that may answer differently. Sensors' stored state refers to it."""
+        return _checksum(identity_of(self.card), self.weights | self.familiarity | self.fast_paths)
 
 
 def load_model(name_or_path: str | Path) -> Model:
@@ -44,18 +44,12 @@ def load_model(name_or_path: str | Path) -> Model:
     try:
         with safe_open(path, framework="numpy") as file:
             header = file.metadata() or {}
-            if "bearingwatch" not in header:
-                raise UserError(f"{path} is not a bearingwatch model: make one with `bearingwatch train`")
-            if header["bearingwatch"] != str(FORMAT_VERSION):
-                raise UserError(
-                    f"{path} has model format {header['bearingwatch']!r} and this bearingwatch reads format "
-                    f"{FORMAT_VERSION}: upgrade bearingwatch if the file is newer, or else train the model again"
-                )
+            version = _version(header, path)
             stored = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
         text = header["card"].encode()
         if _checksum(text, stored) != header["checksum"]:
             raise UserError(f"{path} is corrupt: its content does not match its checksum")
-        card = msgspec.json.decode(text, type=Card)
+        card = decode_card(text, version=version)
     except (SafetensorError, KeyError, TypeError, msgspec.DecodeError) as error:
         raise UserError(f"{path} is truncated, corrupt or not a model file ({error})") from error
     return Model(card, _unpack(stored), _group(stored, "familiarity"), _group(stored, "fast_paths"))
@@ -79,12 +73,25 @@ def round_weights(weights: Arrays) -> Arrays:
     return _unpack(_pack(weights))
 
 
+def _version(header: dict[str, str], path: Path) -> int:
+    if "bearingwatch" not in header:
+        raise UserError(f"{path} is not a bearingwatch model: make one with `bearingwatch train`")
+    version, readable = header["bearingwatch"], [str(number) for number in READABLE_VERSIONS]
+    if version not in readable:
+        raise UserError(
+            f"{path} has model format {version!r} and this bearingwatch reads formats {', '.join(readable)}: "
+            "upgrade bearingwatch if the file is newer, or else train the model again"
+        )
+    return int(version)
+
+
 def _pack(weights: Arrays) -> Arrays:
     stored = {}
     for name, weight in weights.items():
         if weight.ndim > 1 and weight.size >= _SMALLEST_PACKED:
             peak = np.abs(weight).max(axis=tuple(range(1, weight.ndim)), keepdims=True)
-            stored[f"scales/{name}"] = scale = np.maximum(peak, 1e-20) / 127
+            scale = np.maximum(peak, 1e-20) / 127
+            stored[f"scales/{name}"] = scale
             weight = np.rint(weight / scale).astype(np.int8)
         stored[f"weights/{name}"] = weight
     return stored

@@ -5,17 +5,13 @@ windows' resonances and mean embedding must both lie near a stretch of the train
 """
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
-from scipy.fft import rfft
 
 from models.card import Label
 from models.file import Model
+from models.fingerprint import fingerprint
 
-_BANDS, _SAMPLES_IN_BAND = (48, 128), 32
-_TOP = 0.8  # of Nyquist; above it the spectrum tells of the anti-alias filter, not of the machine
-_FLOOR = 1e-5  # of the mean band power
 _FAR = 1e3  # the novelty of a signal that cannot be compared at all
 
 
@@ -42,7 +38,7 @@ def form_opinion(model: Model, windows: np.ndarray, logits: np.ndarray, embeddin
     index = int(scores.argmax())
     confidence = 1 / float(np.exp(scores - scores[index]).sum())
     reach, starts = known["reach"][min(count, len(known["reach"])) - 1], known["class_starts"]
-    spectrum = fingerprint(windows)
+    spectrum = fingerprint(windows, model.card.fingerprint)
     embedding = embeddings.sum(axis=0) @ known["embedding_axes"] / count
 
     def nearest(rows: slice) -> float:
@@ -59,30 +55,3 @@ def form_opinion(model: Model, windows: np.ndarray, logits: np.ndarray, embeddin
     if not np.isfinite(novelty + confidence):
         novelty, confidence = _FAR, 0.0
     return Opinion(model.card.name, model.card.labels[index], confidence, novelty <= 1, novelty, count)
-
-
-def fingerprint(windows: np.ndarray) -> np.ndarray:
-    """The peaks and dips in the mean spectrum of `windows` (..., k, window), as a vector of length 1.
-
-    They come from the machine's structure. Its speed and load mostly change their depth and the spectrum's tilt.
-    """
-    taper, bands, ripples = _analysis(windows.shape[-1])
-    centred = windows - windows.sum(axis=-1, keepdims=True) / len(taper)
-    spectra = np.abs(rfft(centred * taper)).astype(np.float64)
-    power = (spectra * spectra).sum(axis=-2) @ bands
-    pattern = np.log(power + power.sum(axis=-1, keepdims=True) * (_FLOOR / len(ripples)) + 1e-100) @ ripples
-    return (pattern / np.sqrt(np.vecdot(pattern, pattern) + 1e-12)[..., None]).astype(np.float32)
-
-
-@cache
-def _analysis(window: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """A taper; triangular bands, which change smoothly as a line drifts across them; and cosines across the bands.
-
-    A spectrum's slow ripples are far larger than its fast ones, so each cosine is weighted by the root of its order.
-    """
-    count = int(np.clip(window // _SAMPLES_IN_BAND, *_BANDS))
-    position = np.arange(window // 2 + 1)[:, None] / (_TOP * window / 2) * (count + 1)
-    bands = np.maximum(0, 1 - np.abs(position - np.arange(1, count + 1)))
-    orders = np.arange(1, count)
-    ripples = np.cos(np.pi * np.outer(np.arange(count) + 0.5, orders) / count) * np.sqrt(orders)
-    return np.hanning(window).astype(np.float32), bands, ripples

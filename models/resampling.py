@@ -6,8 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
-_ZERO_CROSSINGS = 10  # of the sinc, on each side
-_KAISER_BETA = 6.0
+from models.card import LOWPASS, Lowpass
+
 _LARGEST_TERM = 5000  # of the ratio; keeps every usual rate exact and the filter small
 
 
@@ -34,23 +34,23 @@ class Conversion:
 
 
 @lru_cache(maxsize=256)
-def conversion(rate: float, target: float) -> Conversion:
+def conversion(rate: float, target: float, lowpass: Lowpass = LOWPASS) -> Conversion:
     """Design the conversion from `rate` to `target`, both in Hz."""
     slower, faster = sorted((rate, target))
     ratio = Fraction(slower / faster).limit_denominator(_LARGEST_TERM)
     up, down = (ratio if target < rate else 1 / ratio).as_integer_ratio()
     longer = max(up, down)
-    reach = _ZERO_CROSSINGS * longer if up != down else 0
-    taps = np.sinc(np.arange(-reach, reach + 1) / longer) * np.kaiser(2 * reach + 1, _KAISER_BETA)
+    reach = lowpass.zero_crossings * longer if up != down else 0
+    taps = np.sinc(np.arange(-reach, reach + 1) / longer) * np.kaiser(2 * reach + 1, lowpass.kaiser_beta)
     phases = np.arange(len(taps)) % up
     taps /= np.bincount(phases, taps)[phases]  # equal gain in every phase, or an offset would become a tone
     return Conversion(up, down, taps.astype(np.float32))
 
 
-def resample(signal: np.ndarray, *, rate: float, target: float) -> np.ndarray:
+def resample(signal: np.ndarray, *, rate: float, target: float, lowpass: Lowpass = LOWPASS) -> np.ndarray:
     """Convert a whole signal (..., samples) from `rate` to `target` Hz, filtered and without delay."""
     from scipy.signal import resample_poly
 
-    plan = conversion(rate, target)
+    plan = conversion(rate, target, lowpass)
     samples = np.asarray(signal, np.float32)
     return resample_poly(samples, plan.up, plan.down, axis=-1, window=plan.taps / plan.up, padtype="edge")

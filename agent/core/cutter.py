@@ -170,9 +170,11 @@ def _looks(stretch: Stretch, age: float) -> Looks:
 def _windows(stretch: Stretch, part: np.ndarray, card: Card) -> Iterator[Windows]:
     if stretch.windower is None:
         origin = stretch.length - part.shape[1]
-        stretch.windower = Windower.open(part, origin, rate=stretch.rate, target=card.rate, window=card.window)
+        stretch.windower = Windower.open(
+            part, origin, rate=stretch.rate, target=card.rate, window=card.window, lowpass=card.lowpass
+        )
     windower = stretch.windower
-    windows = windower.push(part)
+    windows = windower.push(part, card.lowpass)
     while count := min(windows.shape[1], card.vote_windows - stretch.voting):
         taken, windows = windows[:, :count], windows[:, count:]
         stretch.voting = (stretch.voting + count) % card.vote_windows

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from models.card import Lowpass
 from models.resampling import conversion
 
 MOST_UPSAMPLING = 16  # beyond this a window would be all interpolation
@@ -26,9 +27,11 @@ class Windower:
     cut: int = 0  # windows so far
 
     @classmethod
-    def open(cls, first: np.ndarray, origin: int, *, rate: float, target: float, window: int) -> "Windower":
+    def open(
+        cls, first: np.ndarray, origin: int, *, rate: float, target: float, window: int, lowpass: Lowpass
+    ) -> "Windower":
         """Start where the samples `first` (axes, samples) begin. They are not consumed."""
-        plan = conversion(rate, target)
+        plan = conversion(rate, target, lowpass)
         lead = -(-plan.history // plan.down) * plan.down
         # Filled with the first value, since zeros would turn an offset into a step.
         return cls(rate, target, window, origin, np.repeat(first[:, :1], lead, axis=1), -lead)
@@ -38,9 +41,9 @@ class Windower:
         plan = conversion(self.rate, self.target)
         return self.origin - (-windows * self.window * plan.down // plan.up)
 
-    def push(self, samples: np.ndarray) -> np.ndarray:
+    def push(self, samples: np.ndarray, lowpass: Lowpass) -> np.ndarray:
         """Take samples (axes, n) and return the windows (axes, k, window) that they complete."""
-        plan = conversion(self.rate, self.target)
+        plan = conversion(self.rate, self.target, lowpass)
         held = np.concatenate([self.held, samples], axis=1)
         axes, length = held.shape
         count = (self.start + length) * plan.up // (plan.down * self.window) - self.cut

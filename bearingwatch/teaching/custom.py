@@ -10,7 +10,7 @@ from bearingwatch.teaching.holdout import Kind, hold_out
 from bearingwatch.teaching.labels import label_of
 from bearingwatch.teaching.reading import trained_on
 from bearingwatch.teaching.sifting import sift
-from models.card import Card, Label, RtfanetSizes, blank_card
+from models.card import FINGERPRINT, LOWPASS, Card, Label, RtfanetSizes, blank_card
 from models.errors import UserError
 from models.file import Model
 from models.training.clips import Clip
@@ -64,6 +64,7 @@ def plan_lesson(
     if parent:
         source = replace(source, rigs=tuple(sorted({*source.rigs, *card.trained_on.rigs})), parent=card.name)
     card = replace(card, name=name, rate=rate, labels=labels, trained_on=source)
+    card = replace(card, lowpass=LOWPASS, fingerprint=FINGERPRINT)  # a parent's belong to its own landmarks
     card = _fitted(card, min((*split.taught, *split.held_out), key=lambda clip: len(clip.samples)))
     recipe = _recipe(card)
     steps = steps or recipe.steps * (1 if parent else _FRESH)

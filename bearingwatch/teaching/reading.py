@@ -6,7 +6,7 @@ from dataclasses import replace
 from agent.recordings.manifest import Entry
 from agent.recordings.recording import open_recording
 from bearingwatch.teaching.labels import label_of
-from models.card import Label, TrainedOn
+from models.card import LOWPASS, Label, Lowpass, TrainedOn
 from models.resampling import resample
 from models.training.clips import Clip
 from simulator.synthetic import Shape, sweep, sweep_profile
@@ -14,10 +14,10 @@ from simulator.synthetic import Shape, sweep, sweep_profile
 PARTS = tuple(map(label_of, ("healthy", "inner_race", "outer_race", "ball")))
 
 
-def read_clip(entry: Entry, *, label: int, rate: float) -> Clip:
+def read_clip(entry: Entry, *, label: int, rate: float, lowpass: Lowpass = LOWPASS) -> Clip:
     """The first axis of a recording, at `rate`."""
     recording = open_recording(entry)
-    samples = resample(recording.read()[0], rate=recording.rate, target=rate)
+    samples = resample(recording.read()[0], rate=recording.rate, target=rate, lowpass=lowpass)
     return Clip(samples, label, entry.rig or "", entry.specimen or "")
 
 

@@ -38,8 +38,7 @@ class Rtfanet(nn.Module):
 
     def preprocess(self, windows: Tensor) -> Tensor:
         """(n, window) to images (n, 2, window / 2, window)."""
-        sizes = self.sizes
-        return tfcf(normalise(windows), frame=sizes.frame, iterations=sizes.iterations, images=sizes.images)
+        return tfcf(normalise(windows), self.sizes.tfcf, images=self.sizes.images)
 
     def classify(self, images: Tensor) -> tuple[Tensor, Tensor]:
         return self.head(self.features(images))

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from models.card import GAUSSIAN_WIDTH, SILENCE, Image
+from models.card import TFCF, Image, TfcfSettings
 
 
 @dataclass(frozen=True)
@@ -22,24 +22,24 @@ class Stft:
     instants: Tensor
 
 
-def tfcf(
-    signal: Tensor, *, frame: int = 101, iterations: int = 6, images: tuple[Image, ...] = ("msst", "tmsst")
-) -> Tensor:
+def tfcf(signal: Tensor, settings: TfcfSettings = TFCF, *, images: tuple[Image, ...] = ("msst", "tmsst")) -> Tensor:
     """(..., N) to (..., images, N/2, N): the magnitude of each transform, scaled to [0, 1] (eq. 13)."""
-    plane = stft(signal, frame=frame)
+    plane = stft(signal, settings)
     scaled = {}
     for image in set(images):
         squeeze = {"msst": msst, "tmsst": tmsst}.get(image)
-        magnitude = (squeeze(plane, iterations=iterations) if squeeze else plane.coefficients).abs()
+        coefficients = squeeze(plane, iterations=settings.iterations) if squeeze else plane.coefficients
+        magnitude = coefficients.abs()
         low, high = magnitude.amin((-2, -1), keepdim=True), magnitude.amax((-2, -1), keepdim=True)
         scaled[image] = (magnitude - low) / (high - low).clamp_min(1e-30)
     return torch.stack([scaled[image] for image in images], dim=-3)
 
 
-def stft(signal: Tensor, *, frame: int = 101) -> Stft:
-    """The STFT with a Gaussian of `frame` (odd) samples at hop 1, with its estimates of eq. 1 and 5."""
-    length, half = signal.shape[-1], frame // 2
-    offsets, gaussian = _gaussian(frame, signal)
+def stft(signal: Tensor, settings: TfcfSettings = TFCF) -> Stft:
+    """The STFT with a Gaussian of an odd number of samples at hop 1, with its estimates of eq. 1 and 5."""
+    length, frame = signal.shape[-1], settings.frame
+    half = frame // 2
+    offsets, gaussian = _gaussian(settings, signal)
     instants = torch.arange(length, device=signal.device)
     bins = instants[: length // 2, None]
     frames = F.pad(signal, (half, half)).unfold(-1, frame, 1) * gaussian
@@ -49,8 +49,9 @@ def stft(signal: Tensor, *, frame: int = 101) -> Stft:
 
     # A Gaussian's derivative is a ramp times itself, so one ratio holds both the delay and the frequency.
     magnitude = plain.abs()
-    ratio = torch.where(magnitude > SILENCE * magnitude.amax((-2, -1), keepdim=True), ramped / plain, 0)
-    frequency = bins + ratio.imag * length / (GAUSSIAN_WIDTH * (frame - 1)) ** 2
+    audible = magnitude > settings.silence * magnitude.amax((-2, -1), keepdim=True)
+    ratio = torch.where(audible, ramped / plain, 0)
+    frequency = bins + ratio.imag * length / settings.width**2
     delay = instants + ratio.real
     return Stft(plain, frequency.round().clamp(0, length // 2 - 1).long(), delay.round().clamp(0, length - 1).long())
 
@@ -73,11 +74,13 @@ def inverse_msst(squeezed: Tensor) -> Tensor:
     return 2 * squeezed.real.sum(-2) / squeezed.shape[-1]
 
 
-def inverse_tmsst(squeezed: Tensor, *, frame: int = 101) -> Tensor:
+def inverse_tmsst(squeezed: Tensor, settings: TfcfSettings = TFCF) -> Tensor:
     """The signal, from a sum over time (eq. 8). Fewer frames cover its ends, so G(0) is taken for each sample."""
     weighted = torch.fft.irfft(squeezed.sum(-1), squeezed.shape[-1])
-    _, gaussian = _gaussian(frame, weighted)
-    return weighted / (F.pad(torch.ones_like(weighted), (frame // 2, frame // 2)).unfold(-1, frame, 1) @ gaussian)
+    _, gaussian = _gaussian(settings, weighted)
+    half = settings.frame // 2
+    covered = F.pad(torch.ones_like(weighted), (half, half)).unfold(-1, settings.frame, 1)
+    return weighted / (covered @ gaussian)
 
 
 def _squeeze(coefficients: Tensor, estimate: Tensor, *, dim: int, iterations: int) -> Tensor:
@@ -90,9 +93,9 @@ def _squeeze(coefficients: Tensor, estimate: Tensor, *, dim: int, iterations: in
     return torch.complex(real, imaginary)
 
 
-def _gaussian(frame: int, like: Tensor) -> tuple[Tensor, Tensor]:
-    offsets = torch.arange(frame, dtype=like.dtype, device=like.device) - frame // 2
-    return offsets, torch.exp(-math.pi * (offsets / (GAUSSIAN_WIDTH * (frame - 1))) ** 2)
+def _gaussian(settings: TfcfSettings, like: Tensor) -> tuple[Tensor, Tensor]:
+    offsets = torch.arange(settings.frame, dtype=like.dtype, device=like.device) - settings.frame // 2
+    return offsets, torch.exp(-math.pi * (offsets / settings.width) ** 2)
 
 
 def _turn(steps: Tensor, like: Tensor) -> Tensor:

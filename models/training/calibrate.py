@@ -10,9 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
+from models.card import FingerprintSettings
 from models.file import Arrays
+from models.fingerprint import fingerprint
 from models.inference import Classifier
-from models.opinion import fingerprint
 from models.training.clips import Clip, cut
 from models.training.decoys import decoys
 
@@ -37,6 +38,7 @@ class Votes:
     labels: np.ndarray
     stretches: np.ndarray  # numbered from 0, in rising order
     clips: np.ndarray  # likewise
+    settings: FingerprintSettings
 
     @property
     def named(self) -> np.ndarray:
@@ -44,7 +46,7 @@ class Votes:
 
     def views(self, count: int | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The fingerprints and mean embeddings of each vote's first `count` windows."""
-        return fingerprint(self.windows[:, :count]), self.embeddings[:, :count].mean(axis=1)
+        return fingerprint(self.windows[:, :count], self.settings), self.embeddings[:, :count].mean(axis=1)
 
 
 def take_votes(classifier: Classifier, clips: Sequence[Clip], *, most: int) -> Votes:
@@ -60,7 +62,14 @@ def take_votes(classifier: Classifier, clips: Sequence[Clip], *, most: int) -> V
     sizes = [len(stretch) for stretch in stretches]
     windows = np.concatenate(stretches).reshape(-1, card.vote_windows, card.window)
     numbers, owner = np.repeat(range(len(sizes)), sizes), np.repeat(owners, sizes)
-    return Votes(windows, *_results(classifier, windows), np.array([c.label for c in clips])[owner], numbers, owner)
+    return Votes(
+        windows,
+        *_results(classifier, windows),
+        np.array([c.label for c in clips])[owner],
+        numbers,
+        owner,
+        card.fingerprint,
+    )
 
 
 def landmarks(taught: Votes) -> Arrays:
@@ -105,7 +114,7 @@ def exclude_decoys(known: Arrays, votes: Votes) -> Arrays:
     windows = decoys(votes.windows[rng.integers(len(votes.windows), size=_DECOYS)], rng)
     reach = known["reach"].copy()
     for row in range(len(reach)):
-        nearest = cdist(fingerprint(windows[:, : row + 1]), known["spectra"]).min(axis=1)
+        nearest = cdist(fingerprint(windows[:, : row + 1], votes.settings), known["spectra"]).min(axis=1)
         reach[row, 0] = min(reach[row, 0], _DECOY_SHARE * np.quantile(nearest, 1 - _QUANTILE, method="higher"))
     return known | {"reach": np.maximum(reach, 1e-6)}
 

@@ -15,7 +15,7 @@ _CELLS = 1 << 21  # of input in one batch
 def inputs_of(network: Any, windows: np.ndarray) -> torch.Tensor:
     """What `network.classify` takes, on the training device."""
     if DEVICE.type == "cpu" and _has_fast_images(network, windows.shape[1]):
-        inputs = torch.from_numpy(fast_tfcf(windows, frame=network.sizes.frame, iterations=network.sizes.iterations))
+        inputs = torch.from_numpy(fast_tfcf(windows, network.sizes.tfcf))
     else:
         inputs = network.preprocess(torch.tensor(windows, device=DEVICE))
     return inputs.contiguous(memory_format=torch.channels_last)

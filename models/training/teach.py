@@ -9,7 +9,8 @@ import numpy as np
 import torch
 
 from models.card import Card
-from models.file import FORMAT_VERSION, Model, round_weights
+from models.file import Model, round_weights
+from models.formats import FORMAT_VERSION
 from models.inference import Classifier, load_classifier
 from models.inference.prepare import prepare_fast_paths
 from models.networks import Network, build_network, weights_of

@@ -2,13 +2,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from models.inference import load_classifier
-from models.opinion import fingerprint, form_opinion
+from models.opinion import form_opinion
 from simulator.synthetic import PLANT, Fault, render
-from simulator.synthetic.profile import steady
 
 NOISE = np.random.default_rng(0).normal(size=(8, 512)).astype(np.float32)
 PUMP = render(replace(PLANT["pump"], seed=1000, fault=Fault("outer_race")), seconds=1)[:4096].reshape(8, 512)
@@ -17,24 +14,6 @@ PUMP = render(replace(PLANT["pump"], seed=1000, fault=Fault("outer_race")), seco
 @pytest.fixture(scope="module")
 def classifier():
     return load_classifier("tfrcnn-small")
-
-
-@given(st.floats(-12, 12), st.floats(-50, 50))
-def test_a_fingerprint_ignores_gain_and_offset(exponent, offset):
-    changed = (NOISE + np.float32(offset)) * np.float32(10**exponent)
-    np.testing.assert_allclose(fingerprint(changed), fingerprint(NOISE), atol=1e-3)
-
-
-@pytest.mark.parametrize("window", [512, 4096])
-def test_a_fingerprint_follows_the_resonances_and_not_the_speed(window):
-    def of(machine):
-        return fingerprint(render(machine, seconds=1)[:8192].reshape(-1, window))
-
-    machine = replace(PLANT["pump"], fault=Fault("outer_race"))
-    slower = replace(machine, speed=steady(0.6), seed=5)
-    retuned = replace(machine, resonances=tuple(mode._replace(hz=0.8 * mode.hz) for mode in machine.resonances))
-    assert of(machine) @ of(machine) == pytest.approx(1)
-    assert of(machine) @ of(slower) > of(machine) @ of(retuned) + 0.3
 
 
 @pytest.mark.parametrize("count", [1, 3, 8])

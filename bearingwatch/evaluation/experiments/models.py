@@ -31,7 +31,7 @@ def model(entries: Sequence[Entry], bench: Bench) -> Iterator[Row]:
         name = f"{rig}, last 30%" if start else rig
         truth, named, votes = [], [], []
         for entry in own:
-            samples = read_clip(entry, label=0, rate=card.rate).part(start, 1).samples
+            samples = read_clip(entry, label=0, rate=card.rate, lowpass=card.lowpass).part(start, 1).samples
             classes, opinions = classify(classifier, samples)
             meaning = _meaning(label_of(entry.label)) if entry.label else ""
             votes += [(opinion.familiar, meaning in ("", _meaning(opinion.label))) for opinion in opinions]

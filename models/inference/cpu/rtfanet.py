@@ -26,12 +26,8 @@ def rtfanet_kernel(model: Model, sizes: RtfanetSizes, *, processor: Processor | 
     def body(window: Array, logits: Array, embedding: Array) -> None:
         size = (2, length // 2, length)
         x = new_map(*size)
-        tfcf(
-            window,
-            [x.part(image).reshape(*size[1:]) for image in (0, 1)],
-            frame=sizes.frame,
-            iterations=sizes.iterations,
-        )
+        images = [x.part(image).reshape(*size[1:]) for image in (0, 1)]
+        tfcf(window, images, sizes.tfcf)
         for index, channels in enumerate(sizes.channels):
             weight = shaped(weights[f"convolutions.{index}.weight"], channels, size[0], 5, 5)
             bias = shaped(weights[f"convolutions.{index}.bias"], channels)

@@ -9,7 +9,7 @@ Vectors run along time, and a strip is as many instants as a vector holds.
 
 import numpy as np
 
-from models.card import GAUSSIAN_WIDTH
+from models.card import TfcfSettings
 from models.inference.jit.arrays import Array, constant, round_up, scratch
 from models.inference.jit.trace import target
 from models.inference.jit.values import Sums, Value, Variable, across, loop, maximum, repeat, where
@@ -18,10 +18,13 @@ REAL, IMAGINARY, BIN_SHIFT, INSTANT_SHIFT = range(4)  # what is kept of each cel
 _PARTS = 4  # real and imaginary, of the plain transform and of the one whose window has a ramp
 
 
-def stft(signal: Array, frame: int) -> tuple[Array, Value]:
+def stft(signal: Array, settings: TfcfSettings) -> tuple[Array, Value]:
     """The cells (strips, bins, 4, lanes) of a signal between margins of a frame, and the largest squared magnitude."""
-    lanes, length, half = target().lanes, signal.sizes[0] - 2 * frame, frame // 2
-    bins, tile, width = length // 2, target().registers // 10, GAUSSIAN_WIDTH * (frame - 1)
+    frame, width = settings.frame, settings.width
+    length = signal.sizes[0] - 2 * frame
+    bins, half = length // 2, frame // 2
+    lanes = target().lanes
+    tile = target().registers // 10  # bins whose sums stay in registers together
     distances = np.arange(round_up(half + 1, 2))
     gaussian = np.exp(-np.pi * (distances / width) ** 2) * (distances <= half)
     gaussian[0] /= 2  # the centre is its own partner

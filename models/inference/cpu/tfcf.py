@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from models.card import SILENCE
+from models.card import TFCF, TfcfSettings
 from models.inference.cpu.layers import normalise
 from models.inference.cpu.stft import BIN_SHIFT, IMAGINARY, INSTANT_SHIFT, REAL, stft
 from models.inference.jit.arrays import Array, constant, scratch
@@ -34,31 +34,31 @@ WINDOW_MULTIPLE = 32
 _CHAINS = 16  # cells summed side by side; neighbours share their target, and would wait for each other
 
 
-def fast_tfcf(windows: np.ndarray, *, frame: int = 101, iterations: int = 6) -> np.ndarray:
+def fast_tfcf(windows: np.ndarray, settings: TfcfSettings = TFCF) -> np.ndarray:
     """Raw windows (n, N) to the MSST and TMSST images (n, 2, N/2, N) of each normalised window."""
-    return tfcf_kernel(windows.shape[-1], frame, iterations)(windows)[0]
+    return tfcf_kernel(windows.shape[-1], settings)(windows)[0]
 
 
 @cache
-def tfcf_kernel(length: int, frame: int, iterations: int, processor: Processor | None = None) -> Kernel:
+def tfcf_kernel(length: int, settings: TfcfSettings, processor: Processor | None = None) -> Kernel:
     """Compile a kernel from windows to images."""
     if length % WINDOW_MULTIPLE:
         raise ValueError(f"the window's length must be a multiple of {WINDOW_MULTIPLE}, not {length}")
     return Kernel(
-        lambda window, images: tfcf(window, [images.part(0), images.part(1)], frame=frame, iterations=iterations),
+        lambda window, images: tfcf(window, [images.part(0), images.part(1)], settings),
         inputs=[(length,)],
         outputs=[(2, length // 2, length)],
         processor=processor,
     )
 
 
-def tfcf(window: Array, images: list[Array], *, frame: int, iterations: int) -> None:
+def tfcf(window: Array, images: list[Array], settings: TfcfSettings) -> None:
     """Trace the transform of one raw window into `images`."""
-    cells, loudest = stft(normalise(window, margin=frame), frame)
-    silent = SILENCE**2 * loudest
+    cells, loudest = stft(normalise(window, margin=settings.frame), settings)
+    silent = settings.silence**2 * loudest
     for pixels, squeeze in zip(images, (_msst, _tmsst), strict=True):
         image = _Image(pixels)
-        squeeze(cells, silent, image, iterations)
+        squeeze(cells, silent, image, settings.iterations)
         image.scale()
 
 

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from models.card import TfcfSettings
 from models.file import Model
 from models.inference.folding import fold_block_convolution
 from models.networks import build_network, tfcf
@@ -38,11 +39,13 @@ def half_pipeline(model: Model, device: torch.device, *, fused_tfcf: bool = Fals
     return run
 
 
-def repeatable_tfcf(signal: Tensor, *, frame: int, iterations: int) -> Tensor:
+def repeatable_tfcf(signal: Tensor, settings: TfcfSettings) -> Tensor:
     """The definition with its sums in float64, where the order in which a GPU's threads arrive leaves no trace."""
-    plane = tfcf.stft(signal, frame=frame)
+    plane = tfcf.stft(signal, settings)
     plane = replace(plane, coefficients=plane.coefficients.to(torch.complex128))
-    squeezed = [squeeze(plane, iterations=iterations).to(torch.complex64) for squeeze in (tfcf.msst, tfcf.tmsst)]
+    squeezed = [
+        squeeze(plane, iterations=settings.iterations).to(torch.complex64) for squeeze in (tfcf.msst, tfcf.tmsst)
+    ]
     images = torch.stack([image.abs() for image in squeezed], dim=1)
     low, high = images.amin((2, 3), keepdim=True), images.amax((2, 3), keepdim=True)
     return (images - low) / (high - low).clamp_min(1e-30)
@@ -52,8 +55,8 @@ def _images(network: Rtfanet, *, fused: bool) -> Callable[[Tensor], Tensor]:
     transform = repeatable_tfcf
     if fused:
         from models.inference.gpu.tfcf import triton_tfcf as transform
-    sizes = network.sizes
-    return lambda windows: transform(normalise(windows), frame=sizes.frame, iterations=sizes.iterations)
+    settings = network.sizes.tfcf
+    return lambda windows: transform(normalise(windows), settings)
 
 
 @dataclass(frozen=True)

@@ -13,27 +13,29 @@ import triton
 import triton.language as tl
 from torch import Tensor
 
-from models.card import GAUSSIAN_WIDTH, SILENCE
+from models.card import TfcfSettings
 
 STFT_TILE = {"BINS": 32, "INSTANTS": 64, "TAPS": 16}
 LINES = (8, 2)  # squeezed by one program, for each image
 WARPS = 8
 
 
-def triton_tfcf(signal: Tensor, *, frame: int, iterations: int) -> Tensor:
+def triton_tfcf(signal: Tensor, settings: TfcfSettings) -> Tensor:
     """Float32 signals (n, N) to their MSST and TMSST images (n, 2, N/2, N)."""
     count, length = signal.shape
     bins = length // 2
     cells, loudest = signal.new_empty(count, 4, bins, length), signal.new_zeros(count)
     tiles = triton.cdiv(bins, STFT_TILE["BINS"]) * triton.cdiv(length, STFT_TILE["INSTANTS"])
-    waves = _waves(length, frame, signal.device)
-    stft[tiles, count](signal.contiguous(), waves, cells, loudest, length, frame, **STFT_TILE, num_warps=WARPS)
+    waves = _waves(length, settings, signal.device)
+    stft[tiles, count](
+        signal.contiguous(), waves, cells, loudest, length, settings.frame, settings.width, **STFT_TILE, num_warps=WARPS
+    )
 
     images = signal.new_empty(count, 2, bins, length)
     sums = torch.zeros_like(images, dtype=torch.int64)
     for image, (lines, along) in enumerate([(length, bins), (bins, length)]):
         squeeze[triton.cdiv(lines, LINES[image]), count](
-            *(cells, loudest, sums, images, length, image, iterations, SILENCE),
+            *(cells, loudest, sums, images, length, image, settings.iterations, settings.silence),
             LINES=LINES[image],
             ALONG=triton.next_power_of_2(along),
             num_warps=WARPS,
@@ -43,22 +45,20 @@ def triton_tfcf(signal: Tensor, *, frame: int, iterations: int) -> Tensor:
 
 
 @cache
-def _waves(length: int, frame: int, device: torch.device) -> Tensor:
+def _waves(length: int, settings: TfcfSettings, device: torch.device) -> Tensor:
     """(4, N/2, frame): the real and imaginary kernels of the STFT, and of the STFT whose window has a ramp."""
-    offsets = np.arange(frame) - frame // 2
-    gaussian = np.exp(-np.pi * (offsets / (GAUSSIAN_WIDTH * (frame - 1))) ** 2)
+    offsets = np.arange(settings.frame) - settings.frame // 2
+    gaussian = np.exp(-np.pi * (offsets / settings.width) ** 2)
     plain = gaussian * np.exp(-2j * np.pi * np.outer(range(length // 2), offsets) / length)
     parts = [plain.real, plain.imag, plain.real * offsets, plain.imag * offsets]
     return torch.tensor(np.stack(parts), dtype=torch.float32, device=device)
 
 
-_WIDTH = tl.constexpr(GAUSSIAN_WIDTH)
-
-
 @triton.jit
 def stft(  # type: ignore[no-untyped-def]
     signal, waves, cells, loudest,
-    N: tl.constexpr, FRAME: tl.constexpr, BINS: tl.constexpr, INSTANTS: tl.constexpr, TAPS: tl.constexpr,
+    N: tl.constexpr, FRAME: tl.constexpr, WIDTH: tl.constexpr,
+    BINS: tl.constexpr, INSTANTS: tl.constexpr, TAPS: tl.constexpr,
 ):  # fmt: skip
     """Write a tile of `cells`: the real part, the imaginary part, and the shifts in frequency and in time."""
     window, columns = tl.program_id(1).to(tl.int64), tl.cdiv(N, INSTANTS)
@@ -78,7 +78,7 @@ def stft(  # type: ignore[no-untyped-def]
 
     inside, plane = (k < N // 2) & (t < N), N // 2 * N
     power = tl.where(inside, real * real + imaginary * imaginary, 0.0)
-    inverse, to_bins = 1 / tl.maximum(power, 1e-30), N / (_WIDTH * (FRAME - 1) * _WIDTH * (FRAME - 1))
+    inverse, to_bins = 1 / tl.maximum(power, 1e-30), N / (WIDTH * WIDTH)
     cell = cells + window * 4 * plane + k * N + t
     tl.store(cell, real, inside)
     tl.store(cell + plane, imaginary, inside)

@@ -5,6 +5,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from models.card import TfcfSettings
 from models.networks.tfcf import inverse_msst, inverse_tmsst, msst, stft, tfcf, tmsst
 
 TIME = torch.arange(800) / 800
@@ -49,9 +50,9 @@ def test_both_inverses_give_the_signal_back(seed, iterations):
     noise = torch.randn(160, generator=torch.Generator().manual_seed(seed), dtype=torch.float64)
     band = torch.fft.rfft(noise) * (torch.arange(81).sub(40).abs() < 12)
     signal = torch.fft.irfft(band) * torch.hann_window(160, dtype=torch.float64)
-    plane = stft(signal, frame=41)
+    plane = stft(signal, TfcfSettings(frame=41))
     assert torch.allclose(inverse_msst(msst(plane, iterations=iterations)), signal, atol=1e-3)
-    assert torch.allclose(inverse_tmsst(tmsst(plane, iterations=iterations), frame=41), signal, atol=1e-3)
+    assert torch.allclose(inverse_tmsst(tmsst(plane, iterations=iterations), TfcfSettings(frame=41)), signal, atol=1e-3)
 
 
 def test_silence_gives_black_images():

@@ -2,15 +2,16 @@ import numpy as np
 import pytest
 import torch
 
+from models.card import TFCF, TfcfSettings
 from models.inference.cpu.tfcf import fast_tfcf, tfcf_kernel
 from models.networks.normalise import normalise
 from models.networks.tfcf import tfcf
 from tests.support.untrained import PROCESSORS, signals
 
 
-def assert_same_images(found, windows, **options):
+def assert_same_images(found, windows, settings=TFCF):
     """A cell whose estimate lies halfway between two places may go to either, so a few pixels may differ."""
-    expected = tfcf(normalise(torch.from_numpy(windows)), **options).numpy()
+    expected = tfcf(normalise(torch.from_numpy(windows)), settings).numpy()
     assert found.shape == expected.shape
     assert (np.abs(found - expected) > 1e-3).mean() < 2e-4
 
@@ -23,15 +24,19 @@ def test_the_papers_size_gives_the_definitions_images():
 @pytest.mark.parametrize(("length", "frame", "iterations"), [(96, 31, 1), (160, 41, 2), (128, 101, 5), (224, 23, 10)])
 def test_other_sizes_give_the_definitions_images(length, frame, iterations):
     windows = signals(8, length)
-    assert_same_images(
-        fast_tfcf(windows, frame=frame, iterations=iterations), windows, frame=frame, iterations=iterations
-    )
+    settings = TfcfSettings(frame, iterations)
+    assert_same_images(fast_tfcf(windows, settings), windows, settings)
+
+
+def test_another_gaussian_and_silence_give_the_definitions_images():
+    windows, settings = signals(8, 160), TfcfSettings(41, gaussian_width=0.2, silence=0.05)
+    assert_same_images(fast_tfcf(windows, settings), windows, settings)
 
 
 @pytest.mark.parametrize("processor", PROCESSORS.values(), ids=PROCESSORS)
 def test_every_processor_gives_the_definitions_images(processor):
     windows = signals(8, 160)
-    assert_same_images(tfcf_kernel(160, 41, 6, processor)(windows)[0], windows, frame=41)
+    assert_same_images(tfcf_kernel(160, TfcfSettings(41), processor)(windows)[0], windows, TfcfSettings(41))
 
 
 def test_a_tone_lands_on_its_bin_and_an_impulse_on_its_instant():

@@ -5,6 +5,7 @@ import sys
 import pytest
 import torch
 
+from models.card import TfcfSettings
 from models.inference.gpu.pipelines import repeatable_tfcf
 from models.networks.normalise import normalise
 from models.networks.tfcf import tfcf
@@ -13,9 +14,10 @@ from tests.support.untrained import signals
 NEEDS_TRITON = pytest.mark.skipif(sys.platform != "linux", reason="Triton comes with torch on Linux only")
 RUN_KERNEL = """
 import sys, torch
+from models.card import TfcfSettings
 from models.inference.gpu.tfcf import triton_tfcf
 signal = torch.load(sys.argv[1], map_location="cuda" if torch.cuda.is_available() else "cpu")
-torch.save([triton_tfcf(signal, frame=41, iterations=count).cpu() for count in (1, 6)], sys.argv[1])
+torch.save([triton_tfcf(signal, TfcfSettings(41, count, 0.25, 1e-2)).cpu() for count in (1, 6)], sys.argv[1])
 """
 
 
@@ -32,7 +34,8 @@ def assert_same_images(found, expected):
 
 
 def test_the_default_path_gives_the_definitions_images(signal):
-    assert_same_images(repeatable_tfcf(signal, frame=41, iterations=6), tfcf(signal, frame=41))
+    settings = TfcfSettings(41, 6, 0.25, 1e-2)
+    assert_same_images(repeatable_tfcf(signal, settings), tfcf(signal, settings))
 
 
 @NEEDS_TRITON
@@ -42,7 +45,7 @@ def test_the_triton_kernels_give_the_definitions_images(signal, tmp_path):
     interpret = {"TRITON_INTERPRET": "0" if torch.cuda.is_available() else "1"}
     subprocess.run([sys.executable, "-c", RUN_KERNEL, file], env=os.environ | interpret, check=True)
     for found, iterations in zip(torch.load(file), (1, 6), strict=True):
-        assert_same_images(found, tfcf(signal, frame=41, iterations=iterations))
+        assert_same_images(found, tfcf(signal, TfcfSettings(41, iterations, 0.25, 1e-2)))
 
 
 @NEEDS_TRITON
@@ -55,7 +58,7 @@ def test_the_triton_kernels_compile_for_an_h100(monkeypatch, tmp_path):
     from models.inference.gpu.tfcf import LINES, STFT_TILE, WARPS, squeeze, stft
 
     monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))
-    launches = [(stft, {"N": 800, "FRAME": 101, **STFT_TILE})]
+    launches = [(stft, {"N": 800, "FRAME": 101, "WIDTH": 32.0, **STFT_TILE})]
     for image, along in enumerate((512, 1024)):
         sizes = {"N": 800, "IMAGE": image, "ITERATIONS": 6, "SILENT": 1e-4, "LINES": LINES[image], "ALONG": along}
         launches.append((squeeze, sizes))
