@@ -3,16 +3,15 @@
 import math
 import zlib
 from dataclasses import dataclass, field
-from statistics import median_high
 from typing import Literal
 
 from agent.core.frames.frame import Frame
+from agent.core.rests import LONGEST_BURST, usual_rest
 
 Step = Literal["first", "next", "gap", "restart", "repeat", "out_of_order"]
 
-LONGEST_BURST = 120.0  # seconds; a sensor that sends for longer is continuous
-
-_TOLERANCE = (0.02, 0.25)  # seconds; within these bounds half a frame, so that one lost frame shows
+_LEAST_TOLERANCE = 0.02  # seconds; between these two it is half a frame, so that one lost frame shows
+_MOST_TOLERANCE = 0.25
 _SENT_TOLERANCE = 1.0  # seconds, where a frame's time is only when it was sent
 _DRIFT = 0.001  # of a frame's duration, on top of the tolerance
 _FOLLOW = 0.1  # share of each timing error that is put down to drift rather than jitter
@@ -20,8 +19,11 @@ _LATE_SECONDS = 10.0  # a frame further back than these has a clock or a counter
 _LATE_FRAMES = 100
 _REMEMBERED = 128  # frames by which a repeat is known
 _REST = 5.0  # seconds; a longer pause may be the rest between two bursts
+_RESTS_KEPT = 5
+_LONGEST_FIRST_BURST = 5.0  # seconds; a sensor that has sent no more at a time may yet turn out to send bursts
 _DOUBTED = 8  # frames for which a clock that has run back is not believed against a sequence
-_MOST_JITTER, _JITTER_FADE = 0.1, 0.999  # seconds, and what is left of it after each frame
+_MOST_JITTER = 0.1  # seconds
+_JITTER_FADE = 0.999  # what is left of it after each frame
 
 
 @dataclass
@@ -35,71 +37,105 @@ class Continuity:
     doubted: int = 0
     interval: float = 0.0  # between the starts of the latest two frames
     rests: list[float] = field(default_factory=list)  # the latest intervals that held a long pause
-    unbroken: float = 0.0  # seconds of signal since the latest rest
-    seen: list[int] = field(default_factory=list)
+    unbroken: float = 0.0  # seconds of signal since the latest long pause
+    longest_unbroken: float = 0.0
+    seen: list[int] = field(default_factory=list)  # checksums of the latest frames
 
     @property
     def cadence(self) -> float | None:
-        """The longest usual wait for a frame: for a sensor that sends bursts, that between two bursts."""
-        if self.rests and self.unbroken <= LONGEST_BURST:
-            return median_high(self.rests)
+        """The longest usual wait for a frame: for a sensor that sends bursts, that between two. None until known."""
+        if self.unbroken <= LONGEST_BURST and (rest := usual_rest(self.rests)):
+            return rest
+        # The frames of a first burst follow each other closely, and say nothing of when the next will come.
+        if self.longest_unbroken <= _LONGEST_FIRST_BURST:
+            return None
         return self.interval or None
 
     def place(self, frame: Frame) -> Step:
         """Say how the frame follows. A `repeat` or `out_of_order` frame is not to be used, and moves nothing."""
-        identity = frame.time if frame.sequence is None else frame.sequence
-        mark = zlib.crc32(frame.samples.tobytes(), zlib.crc32(f"{identity}{frame.axes}".encode()))
-        pause = frame.time - self.expected
-        self._note_jitter(-pause, frame.duration)
-        tolerance = self._tolerance(frame)
-        step = self._step(frame, pause, tolerance, known=mark in self.seen)
-        if step in ("repeat", "out_of_order"):
-            return step
-
-        if self.time is not None and frame.time > self.time:
-            self._note_cadence(frame.time - self.time, rested=pause > _REST)
-        self.unbroken += frame.duration
-        on_time = step == "next" and abs(pause) <= tolerance
-        self.expected = (self.expected + _FOLLOW * pause if on_time else frame.time) + frame.duration
-        self.doubted = _DOUBTED if pause < -_REST else max(self.doubted - 1, 0)
-        self.time, self.sequence = frame.time, frame.sequence
-        self.seen.append(mark)
-        del self.seen[:-_REMEMBERED]
+        checksum = _checksum(frame)
+        known = checksum in self.seen
+        self._note_jitter(self.expected - frame.time, frame.duration)
+        if self.time is None:
+            step: Step = "first"
+        elif frame.sequence is None or self.sequence is None:
+            step = self._step_by_time(frame, elapsed=frame.time - self.time, known=known)
+        elif frame.sequence > self.sequence:
+            step = self._step_ahead(frame, ahead=frame.sequence - self.sequence)
+        else:
+            step = self._step_behind(
+                frame, behind=self.sequence - frame.sequence, elapsed=frame.time - self.time, known=known
+            )
+        if step not in ("repeat", "out_of_order"):
+            self._note_cadence(frame)
+            self._advance(frame, continues=step == "next")
+            self.seen.append(checksum)
+            del self.seen[:-_REMEMBERED]
         return step
 
-    def _step(self, frame: Frame, pause: float, tolerance: float, *, known: bool) -> Step:
-        if self.time is None:
-            return "first"
-        if frame.sequence is not None and self.sequence is not None:
-            ahead = frame.sequence - self.sequence
-            if ahead == 1:
-                # One leap may be a clock that was set. From the second on, they are the rests between bursts.
-                resting = pause > _REST and self.rests and self.unbroken <= LONGEST_BURST and not self.doubted
-                return "gap" if resting else "next"
-            if ahead > 1:
-                return "gap"
-            if frame.timed and frame.time > self.time + tolerance and not (known and ahead == 0):
-                return "restart"  # the counter began again while the clock went on
-            if known:
-                return "repeat"
-            begun_again = not frame.timed and (frame.sequence == 0 or pause > _REST)
-            return "out_of_order" if -_LATE_FRAMES <= ahead < 0 and not begun_again else "restart"
+    def _step_by_time(self, frame: Frame, *, elapsed: float, known: bool) -> Step:
+        """For a frame without a sequence number, which starts `elapsed` seconds after the one before."""
         if known:
             return "repeat"
+        pause, tolerance = self._pause(frame), self._tolerance(frame)
         if pause > tolerance:
             return "gap"
-        # Frames stamped as they were sent, faster than real time, come early and yet in order.
-        if pause >= -tolerance or frame.time >= self.time or not frame.timed:
+        if pause >= -tolerance:
             return "next"
-        return "out_of_order" if self.time - frame.time <= _LATE_SECONDS + frame.duration else "restart"
+        # Frames stamped as they were sent, faster than real time, come early and yet in order.
+        if elapsed >= 0 or not frame.timed:
+            return "next"
+        clock_set_back = -elapsed > _LATE_SECONDS + frame.duration
+        return "restart" if clock_set_back else "out_of_order"
 
-    def _note_cadence(self, interval: float, *, rested: bool) -> None:
-        if not rested:
+    def _step_ahead(self, frame: Frame, *, ahead: int) -> Step:
+        """For a frame whose sequence number has gone up. That outranks its clock."""
+        if ahead > 1:
+            return "gap"
+        # One leap may be a clock that was set. From the second on, they are the rests between bursts.
+        sends_bursts = bool(self.rests) and self.unbroken <= LONGEST_BURST
+        rested = self._pause(frame) > _REST and not self.doubted
+        return "gap" if sends_bursts and rested else "next"
+
+    def _step_behind(self, frame: Frame, *, behind: int, elapsed: float, known: bool) -> Step:
+        """For a frame whose sequence number has not gone up: it is old, or its counter has begun again."""
+        if known and behind == 0:
+            return "repeat"
+        clock_went_on = frame.timed and elapsed > self._tolerance(frame)
+        if clock_went_on:
+            return "restart"
+        if known:
+            return "repeat"
+        if not frame.timed and (frame.sequence == 0 or self._pause(frame) > _REST):
+            return "restart"
+        return "out_of_order" if 0 < behind <= _LATE_FRAMES else "restart"
+
+    def _pause(self, frame: Frame) -> float:
+        """Seconds by which the frame starts later than expected."""
+        return frame.time - self.expected
+
+    def _advance(self, frame: Frame, *, continues: bool) -> None:
+        pause = self._pause(frame)
+        on_time = continues and abs(pause) <= self._tolerance(frame)
+        start = self.expected + _FOLLOW * pause if on_time else frame.time
+        self.expected = start + frame.duration
+        self.doubted = _DOUBTED if pause < -_REST else max(self.doubted - 1, 0)
+        self.time = frame.time
+        self.sequence = frame.sequence
+
+    def _note_cadence(self, frame: Frame) -> None:
+        interval = 0.0 if self.time is None else frame.time - self.time
+        continuous = self.unbroken > LONGEST_BURST
+        if interval > 0 and self._pause(frame) > _REST:
+            # A pause after a long run is an outage, which says nothing of what is usual.
+            self.rests = [] if continuous else [*self.rests, interval][-_RESTS_KEPT:]
+            self.unbroken = 0.0
+        elif interval > 0:
             self.interval = interval
-            return
-        # A pause after a long run is an outage, which says nothing of what is usual.
-        self.rests = [*self.rests[-4:], interval] if self.unbroken <= LONGEST_BURST else []
-        self.unbroken = 0.0
+        elif interval < -_REST and not continuous:
+            self.unbroken = 0.0  # the clock was set back, which may hide a rest
+        self.unbroken += frame.duration
+        self.longest_unbroken = max(self.longest_unbroken, self.unbroken)
 
     def _note_jitter(self, early: float, duration: float) -> None:
         """A lost frame makes the next one late and a swapped one is early by whole frames. All else is jitter."""
@@ -108,7 +144,17 @@ class Continuity:
             self.jitter = early
 
     def _tolerance(self, frame: Frame) -> float:
-        least, most = _TOLERANCE
+        """Seconds by which a frame may be early or late, and still carry on."""
+        drift = _DRIFT * frame.duration
+        if not frame.timed:
+            return _SENT_TOLERANCE + drift
+        allowed = max(frame.duration / 2, _LEAST_TOLERANCE)
         # Jitter widens it only for frames so short that no timing could show the loss of one.
-        allowed = max(frame.duration / 2, least, 2 * self.jitter if 2 * self.jitter > frame.duration else 0)
-        return (min(allowed, most) if frame.timed else _SENT_TOLERANCE) + _DRIFT * frame.duration
+        if 2 * self.jitter > frame.duration:
+            allowed = max(allowed, 2 * self.jitter)
+        return min(allowed, _MOST_TOLERANCE) + drift
+
+
+def _checksum(frame: Frame) -> int:
+    identity = frame.time if frame.sequence is None else frame.sequence
+    return zlib.crc32(frame.samples.tobytes(), zlib.crc32(f"{identity}{frame.axes}".encode()))

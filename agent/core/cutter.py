@@ -6,17 +6,16 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from agent.core.continuity import LONGEST_BURST
+from agent.core.bursts import SHORTEST_REST, Burst, Bursts, Kind
 from agent.core.frames.frame import Frame
+from agent.core.rests import LONGEST_BURST, RestCredit
 from agent.core.windows import MOST_UPSAMPLING, Windower
 from agent.diagnosis.look import LONGEST_LOOK, Look, look_length
 from models.card import Card
 
 _STANDARD_GRAVITY = 9.80665
-_SAME_RATE = 0.001  # some sensors report the rate that they measured, which wavers
-_SHORTEST_REST = 1.0  # seconds; a briefer pause is lost frames, not the end of a burst
-_LONGEST_CREDIT = 6 * 3600.0  # seconds of one rest that count as time watched
-_LONE_BURST = (0.5, 5.0)  # seconds; a sensor's first frame of this length is taken to be a whole burst
+_SMALLEST_CHUNK = 1024  # samples; smaller ones are joined, or a look in tiny frames would be mostly Python objects
+_MOST_SPEEDS = 512  # readings in a look, about
 
 
 class Mark(NamedTuple):
@@ -53,14 +52,28 @@ class Stretch:
     axes: tuple[str, ...]
     age: float  # the sensor's, at the start
     burst: int  # samples after which it is expected to end, or 0
+    after_rest: bool  # it began as a burst does, and not where a frame was lost or of another kind
     end: float = 0.0
     length: int = 0
     look_start: int = 0
-    chunks: list[np.ndarray] = field(default_factory=list)
-    speeds: list[tuple[float, float]] = field(default_factory=list)
+    chunks: list[np.ndarray] = field(default_factory=list)  # the open look, each (axes, samples); never written to
+    speeds: list[tuple[float, float]] = field(default_factory=list)  # as in `Look`
     full_scale: float | None = None
     windower: Windower | None = None
     voting: int = 0  # windows in the open vote
+
+    @property
+    def kind(self) -> Kind:
+        return Kind(self.rate, self.unit, self.axes)
+
+    @property
+    def buffered(self) -> int:
+        """Samples of each axis in the open look."""
+        return self.length - self.look_start
+
+    def begin_look(self) -> None:
+        """Let go of the open look."""
+        self.chunks, self.speeds, self.look_start = [], [], self.length
 
     def mark(self, sample: int) -> Mark:
         return Mark(self.end - (self.length - sample) / self.rate, (self.number, self.start, sample))
@@ -69,7 +82,8 @@ class Stretch:
 @dataclass
 class Cutter:
     stretch: Stretch | None = None
-    rest: float | None = None  # the latest pause between bursts
+    credit: RestCredit = field(default_factory=RestCredit)
+    bursts: Bursts = field(default_factory=Bursts)
 
     @property
     def age(self) -> float:
@@ -78,12 +92,7 @@ class Cutter:
 
     def fits(self, frame: Frame) -> bool:
         """Whether the frame is of the kind that the open stretch holds."""
-        stretch = self.stretch
-        return (
-            stretch is not None
-            and abs(frame.rate - stretch.rate) <= _SAME_RATE * stretch.rate
-            and (_unit(frame), frame.axes) == (stretch.unit, stretch.axes)
-        )
+        return self.stretch is not None and self.stretch.kind.matches(Kind.of(frame))
 
     def cut(self, frame: Frame, card: Card | None, *, continues: bool) -> Iterator[Piece]:
         """Yield, in stream order, the pieces that the frame completes. Without a `card` there are no windows."""
@@ -91,9 +100,8 @@ class Cutter:
         if stretch is None or not continues:
             yield from self.flush()
             stretch = self.stretch = self._open(frame)
-        to_g = 1 / _STANDARD_GRAVITY if frame.unit == "m/s2" else 1.0
-        samples = frame.samples if to_g == 1.0 else frame.samples * to_g
-        stretch.full_scale = frame.full_scale and frame.full_scale * to_g
+        samples = samples_in_look(frame)
+        stretch.full_scale = frame.full_scale and frame.full_scale * _to_g(frame)
         first, count = stretch.length, samples.shape[1]
 
         while stretch.length < first + count:
@@ -101,11 +109,10 @@ class Cutter:
             if boundary > stretch.length:
                 part = samples[:, stretch.length - first : boundary - first]
                 # A view would keep the whole frame in memory for the sake of its end.
-                stretch.chunks.append(part if stretch.length == first else part.copy())
-                if frame.rpm is not None:
-                    stretch.speeds.append((first + count / 2 - stretch.look_start, frame.rpm))
-                stretch.length += part.shape[1]
+                _buffer(stretch, part if stretch.length == first else part.copy())
                 stretch.end = frame.time + (stretch.length - first) / stretch.rate
+                if frame.rpm is not None:
+                    _note_speed(stretch, frame.rpm, centre=first + count / 2, look_end=boundary)
                 if card and card.rate <= MOST_UPSAMPLING * stretch.rate:
                     yield from _windows(stretch, part, card)
             if stretch.length == stretch.burst and stretch.number:
@@ -127,28 +134,54 @@ class Cutter:
         """Drop the open look and the open vote."""
         self.change_model()
         if self.stretch:
-            self.stretch.chunks, self.stretch.speeds, self.stretch.look_start = [], [], self.stretch.length
+            self.stretch.begin_look()
 
     def change_model(self) -> None:
         if self.stretch:
             self.stretch.windower, self.stretch.voting = None, 0
 
     def _open(self, frame: Frame) -> Stretch:
-        """Begin a stretch. No clock says when a burst is over, so it is expected to be as long as the one before."""
-        before, age, burst = self.stretch, self.age, 0
+        before, age, kind = self.stretch, self.age, Kind.of(frame)
         if before is None:
-            if _LONE_BURST[0] <= frame.duration <= _LONE_BURST[1]:
-                burst = frame.samples.shape[1]
-        elif (rest := frame.time - before.end) >= _SHORTEST_REST and before.length <= LONGEST_BURST * before.rate:
-            burst = before.length if self.fits(frame) else 0
-            age += min(rest, 2 * (self.rest or rest), _LONGEST_CREDIT)
-            self.rest = rest
-        number = before.number + 1 if before else 0
-        return Stretch(number, frame.time, frame.rate, _unit(frame), frame.axes, age, burst)
+            burst = self.bursts.expect(frame)
+            return Stretch(0, frame.time, kind.rate, kind.unit, kind.axes, age, burst, after_rest=True)
+
+        pause = frame.time - before.end
+        rested = abs(pause) >= SHORTEST_REST  # a clock that is set back hides a rest
+        if before.length > LONGEST_BURST * before.rate:
+            self.bursts = Bursts()
+            burst = 0
+        else:
+            self.bursts.note(Burst(before.kind, before.length, before.end), whole=before.after_rest and rested)
+            burst = self.bursts.expect(frame)
+            if pause >= SHORTEST_REST:
+                age += self.credit.earn(pause)
+        return Stretch(before.number + 1, frame.time, kind.rate, kind.unit, kind.axes, age, burst, after_rest=rested)
 
 
-def _unit(frame: Frame) -> Literal["g", "raw"]:
-    return "raw" if frame.unit == "raw" else "g"
+def samples_in_look(frame: Frame) -> np.ndarray:
+    """The frame's samples in the unit of a look: g, unless they are raw."""
+    factor = _to_g(frame)
+    return frame.samples if factor == 1.0 else frame.samples * factor
+
+
+def _to_g(frame: Frame) -> float:
+    return 1 / _STANDARD_GRAVITY if frame.unit == "m/s2" else 1.0
+
+
+def _buffer(stretch: Stretch, part: np.ndarray) -> None:
+    stretch.length += part.shape[1]
+    if stretch.chunks and stretch.chunks[-1].shape[1] < _SMALLEST_CHUNK:
+        part = np.concatenate([stretch.chunks.pop(), part], axis=1)
+    stretch.chunks.append(part)
+
+
+def _note_speed(stretch: Stretch, rpm: float, *, centre: float, look_end: int) -> None:
+    """`centre` is the frame's, in samples from the start of the stretch."""
+    position = centre - stretch.look_start
+    spacing = (look_end - stretch.look_start) / _MOST_SPEEDS
+    if not stretch.speeds or position - stretch.speeds[-1][0] >= spacing:
+        stretch.speeds.append((position, rpm))
 
 
 def _look_end(stretch: Stretch, rpm: float | None) -> int:
@@ -162,7 +195,7 @@ def _look_end(stretch: Stretch, rpm: float | None) -> int:
 def _looks(stretch: Stretch, age: float) -> Looks:
     rows = np.concatenate(stretch.chunks, axis=1)
     speeds = np.array(stretch.speeds, np.float64) if stretch.speeds else None
-    stretch.chunks, stretch.speeds, stretch.look_start = [], [], stretch.length
+    stretch.begin_look()
     looks = [Look(row, stretch.rate, stretch.unit, age, speeds, stretch.full_scale) for row in rows]
     return Looks(stretch.mark(stretch.length), stretch.axes, looks)
 

@@ -15,17 +15,18 @@ from agent.state.sensor import StoredSensor
 
 
 def _from_format_1(old: format1.Checkpoint) -> StoredSensor:
-    stretch = old.cutter.stretch
     return StoredSensor(
         id=old.id,
         diagnosis=diagnosis.migrate(old),
-        continuity=_continuity_from_format_1(old.continuity),
-        cutter=stream.StoredCutter(stretch=_stretch_from_format_1(stretch) if stretch else None, rest=old.cutter.rest),
+        continuity=_continuity_from_format_1(old.continuity, old.cutter.stretch),
+        cutter=_cutter_from_format_1(old.cutter),
         vote=stream.store_vote([Scored(*map(format1.unpack, part)) for part in old.vote]),
     )
 
 
-def _continuity_from_format_1(old: format1.Continuity) -> stream.StoredContinuity:
+def _continuity_from_format_1(old: format1.Continuity, stretch: format1.Stretch | None) -> stream.StoredContinuity:
+    # Without rests, all of a sensor's age is signal.
+    sent = stretch.age + stretch.length / stretch.rate if stretch and not old.rests else 0.0
     return stream.StoredContinuity(
         time=old.time,
         expected=old.expected,
@@ -35,7 +36,17 @@ def _continuity_from_format_1(old: format1.Continuity) -> stream.StoredContinuit
         interval=old.interval,
         rests=tuple(old.rests),
         unbroken=old.unbroken,
+        longest_unbroken=max(old.unbroken, sent),
         seen=tuple(old.seen),
+    )
+
+
+def _cutter_from_format_1(old: format1.Cutter) -> stream.StoredCutter:
+    return stream.StoredCutter(
+        stretch=_stretch_from_format_1(old.stretch) if old.stretch else None,
+        latest_rest=old.rest or 0.0,
+        rest_counted=True,
+        bursts=(),
     )
 
 
@@ -48,6 +59,7 @@ def _stretch_from_format_1(old: format1.Stretch) -> stream.StoredStretch:
         axes=old.axes,
         age=old.age,
         burst=old.burst,
+        after_rest=True,
         end=old.end,
         length=old.length,
         look_start=old.look_start,

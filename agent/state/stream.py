@@ -7,8 +7,10 @@ from typing import Literal
 
 import numpy as np
 
+from agent.core.bursts import Burst, Bursts, Kind
 from agent.core.continuity import Continuity
 from agent.core.cutter import Cutter, Stretch
+from agent.core.rests import RestCredit
 from agent.core.sensor import Scored
 from agent.core.windows import Windower
 from agent.state.schema import Stored, StoredArray, StoredTable, load_array, load_table, store_array, store_table
@@ -25,6 +27,7 @@ class StoredContinuity(Stored, frozen=True):
     interval: float
     rests: tuple[float, ...]
     unbroken: float
+    longest_unbroken: float
     seen: tuple[int, ...]
 
 
@@ -46,6 +49,7 @@ class StoredStretch(Stored, frozen=True):
     axes: tuple[str, ...]
     age: float
     burst: int
+    after_rest: bool
     end: float
     length: int
     look_start: int
@@ -56,9 +60,19 @@ class StoredStretch(Stored, frozen=True):
     voting: int
 
 
+class StoredBurst(Stored, frozen=True):
+    rate: float
+    unit: Literal["g", "raw"]
+    axes: tuple[str, ...]
+    length: int
+    end: float
+
+
 class StoredCutter(Stored, frozen=True):
     stretch: StoredStretch | None
-    rest: float | None
+    latest_rest: float
+    rest_counted: bool
+    bursts: tuple[StoredBurst, ...]
 
 
 class StoredVote(Stored, frozen=True):
@@ -77,6 +91,7 @@ def store_continuity(continuity: Continuity) -> StoredContinuity:
         interval=continuity.interval,
         rests=tuple(continuity.rests),
         unbroken=continuity.unbroken,
+        longest_unbroken=continuity.longest_unbroken,
         seen=tuple(continuity.seen),
     )
 
@@ -91,16 +106,26 @@ def load_continuity(stored: StoredContinuity) -> Continuity:
         interval=stored.interval,
         rests=list(stored.rests),
         unbroken=stored.unbroken,
+        longest_unbroken=stored.longest_unbroken,
         seen=list(stored.seen),
     )
 
 
 def store_cutter(cutter: Cutter) -> StoredCutter:
-    return StoredCutter(stretch=_store_stretch(cutter.stretch) if cutter.stretch else None, rest=cutter.rest)
+    return StoredCutter(
+        stretch=_store_stretch(cutter.stretch) if cutter.stretch else None,
+        latest_rest=cutter.credit.latest,
+        rest_counted=cutter.credit.counted,
+        bursts=tuple(_store_burst(burst) for burst in cutter.bursts.latest),
+    )
 
 
 def load_cutter(stored: StoredCutter) -> Cutter:
-    return Cutter(stretch=_load_stretch(stored.stretch) if stored.stretch else None, rest=stored.rest)
+    return Cutter(
+        stretch=_load_stretch(stored.stretch) if stored.stretch else None,
+        credit=RestCredit(latest=stored.latest_rest, counted=stored.rest_counted),
+        bursts=Bursts([_load_burst(burst) for burst in stored.bursts]),
+    )
 
 
 def store_vote(vote: list[Scored]) -> StoredVote | None:
@@ -129,6 +154,15 @@ def store_samples(chunks: list[np.ndarray]) -> StoredArray | None:
     return store_array(np.concatenate(chunks, axis=1), "float32", "axis", "sample") if chunks else None
 
 
+def _store_burst(burst: Burst) -> StoredBurst:
+    kind = burst.kind
+    return StoredBurst(rate=kind.rate, unit=kind.unit, axes=kind.axes, length=burst.length, end=burst.end)
+
+
+def _load_burst(stored: StoredBurst) -> Burst:
+    return Burst(Kind(rate=stored.rate, unit=stored.unit, axes=stored.axes), length=stored.length, end=stored.end)
+
+
 def _store_stretch(stretch: Stretch) -> StoredStretch:
     return StoredStretch(
         number=stretch.number,
@@ -138,6 +172,7 @@ def _store_stretch(stretch: Stretch) -> StoredStretch:
         axes=stretch.axes,
         age=stretch.age,
         burst=stretch.burst,
+        after_rest=stretch.after_rest,
         end=stretch.end,
         length=stretch.length,
         look_start=stretch.look_start,
@@ -158,6 +193,7 @@ def _load_stretch(stored: StoredStretch) -> Stretch:
         axes=stored.axes,
         age=stored.age,
         burst=stored.burst,
+        after_rest=stored.after_rest,
         end=stored.end,
         length=stored.length,
         look_start=stored.look_start,

@@ -7,15 +7,12 @@ from agent.core.sensor import Sensor
 from agent.diagnosis.verdict import Verdict
 
 _MISSED = 3  # of its usual waits
-_LONGEST_FIRST_BURST = 5.0  # seconds
 _RAREST_BURSTS = 8 * 3600.0  # the wait that is assumed until a sensor has shown its own
 
 
 def patience(sensor: Sensor, *, least: float) -> float:
     """Seconds without a frame after which the sensor is silent."""
-    # The frames of a first burst follow each other closely, and say nothing of when the next will come.
-    first_burst = not sensor.continuity.rests and sensor.cutter.age <= _LONGEST_FIRST_BURST
-    return max(least, _MISSED * (_RAREST_BURSTS if first_burst or not sensor.cadence else sensor.cadence))
+    return max(least, _MISSED * (sensor.cadence or _RAREST_BURSTS))
 
 
 def silenced(verdict: Verdict) -> Verdict:

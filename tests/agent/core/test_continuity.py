@@ -74,6 +74,46 @@ def test_the_cadence_of_bursts_is_the_rest_between_them():
     assert continuity.cadence == pytest.approx(599.1)
 
 
+LEAPS = [1.8e9, 30 * 86400, 2 * 86400, -3600, -1.8e9]
+
+
+def cadence_after(times):
+    continuity = Continuity()
+    steps((frame(i, time=time) for i, time in enumerate(times)), continuity)
+    return continuity.cadence
+
+
+def bursts(starts):
+    return [start + i / 10 for start in starts for i in range(40)]
+
+
+@pytest.mark.parametrize("leap", LEAPS)
+@pytest.mark.parametrize("after", [1, 100])
+def test_a_continuous_sensor_that_sets_its_clock_keeps_its_cadence(leap, after):
+    assert cadence_after(i / 10 + leap * (i >= 100) for i in range(100 + after)) == pytest.approx(0.1, rel=1e-3)
+
+
+@pytest.mark.parametrize("leap", [*LEAPS, 86400, 3600, -500])
+@pytest.mark.parametrize(("before", "count"), [(1, 3), (2, 3), (1, 4), (3, 4), (7, 8)])
+def test_a_burst_sensor_that_sets_its_clock_is_neither_overdue_early_nor_waited_for_long(leap, before, count):
+    cadence = cadence_after(bursts(600 * burst + leap * (burst >= before) for burst in range(count)))
+    assert 600 / 3 < cadence <= 600 * 3 if count == 3 else cadence == pytest.approx(596.1)
+
+
+@pytest.mark.parametrize("leap", LEAPS)
+def test_two_bursts_with_a_leap_between_them_show_no_cadence(leap):
+    assert cadence_after(bursts([0, 600 + leap])) is None
+
+
+def test_a_clock_that_is_lost_and_set_again_and_again_is_never_a_cadence():
+    assert cadence_after(i / 10 + 1.8e9 * (i // 100 % 2) for i in range(600)) == pytest.approx(0.1, rel=1e-3)
+
+
+@pytest.mark.parametrize(("days", "count"), [(1, 2), (7, 3)])
+def test_rare_bursts_have_their_cadence(days, count):
+    assert cadence_after(bursts(burst * days * 86400 for burst in range(count))) == pytest.approx(days * 86400, abs=5)
+
+
 def test_an_outage_does_not_change_the_cadence_of_a_continuous_sensor():
     continuity = Continuity()
     steps((frame(i, time=i / 10 + 3600 * (i >= 2000)) for i in range(2002)), continuity)

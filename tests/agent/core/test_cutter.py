@@ -92,11 +92,46 @@ def test_a_first_burst_in_one_frame_is_not_kept_waiting():
     assert [look.samples.size for look in looks_of(pieces)] == [20480]
 
 
-def test_age_counts_rests_but_not_the_leaps_of_a_wild_clock():
+def age_after(starts):
     cutter = Cutter()
-    for start in (0, 600, 1200, 1e9, 0):
+    for start in starts:
         cut(noise(12000), 12000, cutter=cutter, start=start)
-    assert cutter.age == pytest.approx(5 + 599 + 599 + 2 * 599)
+    return cutter.age
+
+
+def test_age_counts_every_rest_also_when_the_cadence_changes():
+    assert age_after([0, 600, 1200, 4800, 8400, 8460]) == pytest.approx(8461)
+
+
+def test_a_rest_of_months_counts_as_six_hours():
+    assert age_after([0, 90 * 86400, 200 * 86400]) == pytest.approx(3 + 2 * 6 * 3600)
+
+
+@pytest.mark.parametrize("leap", [1.8e9, 30 * 86400, 3600, -3600, -1.8e9])
+@pytest.mark.parametrize("before", [1, 2, 4])
+def test_a_leap_of_the_clock_is_no_time_watched(leap, before):
+    starts = [600 * burst + leap * (burst >= before) for burst in range(8)]
+    assert age_after(starts) == pytest.approx(8 + 6 * 599)  # all but the rest that held the leap
+
+
+@pytest.mark.parametrize("leap", [1.8e9, 3600, -3600])
+def test_a_continuous_sensor_that_sets_its_clock_is_as_old_as_its_signal(leap):
+    cutter = Cutter()
+    for start in (0, 10 + leap):
+        cut(noise(120_000), 12000, cutter=cutter, start=start)
+    assert cutter.age == pytest.approx(20)
+
+
+def test_a_look_in_frames_of_one_sample_takes_little_more_than_its_samples():
+    cutter, signal = Cutter(), noise(19_000)
+    for at in range(signal.size):
+        frame = Frame("kiln", at / 1600, 1600.0, signal[:, at : at + 1], rpm=200.0)
+        assert not list(cutter.cut(frame, None, continues=at > 0))
+    assert len(cutter.stretch.chunks) < 20
+    [look] = looks_of(cutter.flush())
+    np.testing.assert_array_equal(look.samples, signal[0])
+    assert 400 < len(look.speeds) <= 512
+    assert look.speeds[-1, 0] > 18_900
 
 
 def test_metres_per_second_squared_become_g():
