@@ -24,7 +24,7 @@ _TIME_STEPS = (
 
 
 @dataclass(frozen=True)
-class Axis:
+class Scale:
     low: float
     high: float
     ticks: Sequence[tuple[float, str]]
@@ -33,7 +33,7 @@ class Axis:
         return round(100 * (value - self.low) / (self.high - self.low), 2)
 
 
-class Mark(NamedTuple):
+class Marker(NamedTuple):
     """A vertical line. A label stands `row` lines of text above the plot."""
 
     at: float
@@ -54,10 +54,10 @@ class Band(NamedTuple):
 class Chart:
     title: str
     unit: str
-    x: Axis
-    y: Axis
+    x: Scale
+    y: Scale
     path: str
-    marks: Sequence[Mark]
+    marks: Sequence[Marker]
     bands: Sequence[Band]
 
 
@@ -67,9 +67,9 @@ def line_chart(
     *,
     title: str,
     unit: str,
-    x: Axis,
-    y: Axis,
-    marks: Iterable[Mark] = (),
+    x: Scale,
+    y: Scale,
+    marks: Iterable[Marker] = (),
     bands: Sequence[Band] = (),
 ) -> Chart:
     """Plot `ys` over ascending `xs`, in a size that does not grow with their number."""
@@ -81,26 +81,26 @@ def line_chart(
     return Chart(title, unit, x, y, path, [mark for mark in marks if x.low <= mark.at <= x.high], bands)
 
 
-def span_axis(low: float, high: float, *, unit: str = "") -> Axis:
+def span_axis(low: float, high: float, *, unit: str = "") -> Scale:
     """An axis from exactly `low` to `high`, with ticks on round numbers."""
     ticks = _multiples(_round_step((high - low) / _MOST_TICKS), low, high)
-    return Axis(low, high, [(tick, f"{number(tick)} {unit}".strip()) for tick in ticks])
+    return Scale(low, high, [(tick, f"{number(tick)} {unit}".strip()) for tick in ticks])
 
 
-def value_axis(values: np.ndarray, *, include: Sequence[float] = (0.0,)) -> Axis:
+def value_axis(values: np.ndarray, *, include: Sequence[float] = (0.0,)) -> Scale:
     """An axis that ends on round numbers and holds `values`. What it must `include` keeps noise from looking large."""
     low, high = float(min([values.min(), *include])), float(max([values.max(), *include]))
     step = _round_step((high - low or abs(high) or 1.0) / (_MOST_TICKS - 1))
     first = math.floor(low / step)
     last = max(math.ceil(high / step), first + 1)
-    return Axis(first * step, last * step, [(n * step, number(n * step)) for n in range(first, last + 1)])
+    return Scale(first * step, last * step, [(n * step, number(n * step)) for n in range(first, last + 1)])
 
 
-def time_axis(start: float, end: float) -> Axis:
+def time_axis(start: float, end: float) -> Scale:
     """An axis of epoch seconds, labelled in UTC."""
     least = (end - start) / _MOST_TICKS
     step = next((step for step in _TIME_STEPS if step >= least), None) or _DAY * _round_step(max(least / _DAY, 1))
-    return Axis(start, end, [(tick, _time_label(tick, step)) for tick in _multiples(step, start, end)])
+    return Scale(start, end, [(tick, _time_label(tick, step)) for tick in _multiples(step, start, end)])
 
 
 def _time_label(seconds: float, step: float) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from agent.core.view import SensorView, TrendPoint
 from agent.diagnosis.verdict import State, Verdict
-from agent.pages.chart import Band, Chart, Mark, line_chart, span_axis, time_axis, value_axis
+from agent.pages.chart import Band, Chart, Marker, line_chart, span_axis, time_axis, value_axis
 from agent.pages.wording import PARTS, STATES, number
 
 _HARMONICS = 10  # marked for the part at fault
@@ -32,7 +32,7 @@ def trend(view: SensorView, *, alarms: Sequence[float] = ()) -> Trend | None:
     times = np.array([point.time for point in points])
     x = time_axis(points[0].time, points[-1].time)
     bands = _state_bands(points)
-    marks = [Mark(at, "alarm") for at in alarms]
+    marks = [Marker(at, "alarm") for at in alarms]
     levels = view.verdict.levels
     charts = []
     for field, title, unit, include in (
@@ -65,17 +65,17 @@ def envelope(view: SensorView) -> Chart | None:
     return line_chart(hz, db, title="Envelope spectrum", unit="dB", x=x, y=y, marks=_defect_marks(view.verdict))
 
 
-def _defect_marks(verdict: Verdict) -> list[Mark]:
+def _defect_marks(verdict: Verdict) -> list[Marker]:
     """Each part's line, and the harmonics of the damaged one. Labels step down to the right, so none crosses a line."""
     lines = verdict.defect_lines.lines if verdict.defect_lines else ()
     marks = []
     for row, line in enumerate(sorted(lines, key=lambda line: -line.expected_hz), start=1):
         if line.part == verdict.fault:
             hz = line.found_hz or line.expected_hz
-            marks.append(Mark(hz, "damaged", f"{PARTS[line.part]} {number(hz)} Hz", row))
-            marks += [Mark(harmonic * hz, "damaged") for harmonic in range(2, _HARMONICS + 1)]
+            marks.append(Marker(hz, "damaged", f"{PARTS[line.part]} {number(hz)} Hz", row))
+            marks += [Marker(harmonic * hz, "damaged") for harmonic in range(2, _HARMONICS + 1)]
         else:
-            marks.append(Mark(line.expected_hz, "expected", PARTS[line.part], row))
+            marks.append(Marker(line.expected_hz, "expected", PARTS[line.part], row))
     return marks
 
 

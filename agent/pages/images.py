@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from agent.pages.chart import Axis, span_axis
+from agent.pages.chart import Scale, span_axis
 from models.inference.cpu.tfcf import fast_tfcf
 from models.resampling import resample
 
@@ -23,8 +23,8 @@ _TITLES = ("Tones (MSST)", "Impacts (TMSST)")
 class Picture:
     title: str
     unit: str
-    x: Axis
-    y: Axis
+    x: Scale
+    y: Scale
     url: str
 
 

@@ -23,8 +23,8 @@ def demo(
     from agent.config.settings import LogSettings
     from agent.service.logs import set_up_logging
     from simulator.demo.run import run_demo
-    from simulator.demo.story import choose_story
+    from simulator.demo.scenario import choose_scenario
 
     seconds, data = parse_duration(duration) if duration else math.inf, os.environ.get("BEARINGWATCH_DATA")
     set_up_logging(LogSettings(level="error"))
-    run_demo(choose_story(Path(data) if data else None), port=port, stop=stop, duration=seconds)
+    run_demo(choose_scenario(Path(data) if data else None), port=port, stop=stop, duration=seconds)

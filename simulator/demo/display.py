@@ -11,7 +11,7 @@ from rich.text import Text
 
 from agent.diagnosis.verdict import Verdict
 from agent.pages.wording import PARTS, headline, standing
-from simulator.demo.story import Machine
+from simulator.demo.scenario import Machine
 
 Show = Callable[[float, dict[str, Verdict]], None]  # seconds since the plant started, and the verdicts
 

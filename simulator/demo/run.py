@@ -14,30 +14,32 @@ from agent.service.agent import Agent
 from models.errors import UserError
 from simulator.broker import embedded_broker
 from simulator.demo.display import display
-from simulator.demo.story import Story
+from simulator.demo.scenario import Scenario
 from simulator.replay.schedule import schedule
 from simulator.replay.sender import send_frames
 
 _REFRESH = 0.2  # seconds
 
 
-def run_demo(story: Story, *, port: int, stop: Event, duration: float = math.inf) -> None:
+def run_demo(scenario: Scenario, *, port: int, stop: Event, duration: float = math.inf) -> None:
     console = Console(highlight=False, markup=False)
     with embedded_broker() as broker, ThreadPoolExecutor(2) as threads:
         kafka = KafkaSettings(bootstrap=broker.bootstrap, client=broker.client)
-        agent = _agent(story, kafka, port)
+        agent = _agent(scenario, kafka, port)
         for line in (
-            f"Signals      {story.signals}",
+            f"Signals      {scenario.signals}",
             f"Kafka        {kafka.bootstrap} (embedded): {kafka.frames_topic}, {kafka.events_topic}",
             f"Status page  http://{agent.address}/" + ("  (Ctrl-C stops the demo)" if duration == math.inf else ""),
         ):
             console.print(line, soft_wrap=True)
 
         began = time.monotonic()
-        frames = schedule([machine.track for machine in story.machines], start=time.time(), frame=0.1, on_error=_fail)
+        frames = schedule(
+            [machine.track for machine in scenario.machines], start=time.time(), frame=0.1, on_error=_fail
+        )
         jobs: list[Future] = [threads.submit(agent.run), threads.submit(send_frames, frames, kafka, stop=stop)]
         try:
-            with display(story.machines, console) as show:
+            with display(scenario.machines, console) as show:
                 while not stop.wait(_REFRESH) and not any(job.done() for job in jobs):
                     show(seconds := time.monotonic() - began, agent.verdicts())
                     if seconds >= duration:
@@ -50,15 +52,15 @@ def run_demo(story: Story, *, port: int, stop: Event, duration: float = math.inf
         logging.disable(logging.ERROR)  # an agent stopped while it was starting would complain of the broker's going
 
 
-def _agent(story: Story, kafka: KafkaSettings, port: int) -> Agent:
+def _agent(scenario: Scenario, kafka: KafkaSettings, port: int) -> Agent:
     """An agent on this port, or on any if it is busy. The environment is not read: it may name a real broker."""
-    http, sensors = HttpSettings(listen=f"127.0.0.1:{port}"), [machine.config for machine in story.machines]
+    http, sensors = HttpSettings(listen=f"127.0.0.1:{port}"), [machine.config for machine in scenario.machines]
     try:
         return Agent(Settings.model_construct(kafka=kafka, http=http, sensors=sensors))
     except UserError:
         if not port:
             raise
-        return _agent(story, kafka, 0)
+        return _agent(scenario, kafka, 0)
 
 
 def _fail(error: UserError) -> None:

@@ -10,7 +10,7 @@ import pytest
 
 from agent.core.fleet import Fleet
 from models.inference import load_classifier
-from simulator.demo.story import choose_story
+from simulator.demo.scenario import choose_scenario
 from simulator.replay.schedule import schedule
 
 EXPECTED_LINE = re.compile(r"Signals|Kafka|Status page| *[\d.]+ s  ")
@@ -46,15 +46,15 @@ def test_with_a_duration_it_ends_by_itself():
 
 @pytest.mark.parametrize("signals", ["synthetic", "real CWRU"])
 def test_each_fault_is_named_soon_after_it_starts_and_nothing_else_is(request, signals):
-    story = choose_story(request.getfixturevalue("data") if signals != "synthetic" else None)
-    machines = {machine.config.match: machine for machine in story.machines}
+    scenario = choose_scenario(request.getfixturevalue("data") if signals != "synthetic" else None)
+    machines = {machine.config.match: machine for machine in scenario.machines}
     fleet = Fleet(lambda sensor: machines[sensor].config, load_classifier)
     frames = schedule(
-        [machine.track for machine in story.machines], start=0, frame=0.1, on_error=pytest.fail, duration=36
+        [machine.track for machine in scenario.machines], start=0, frame=0.1, on_error=pytest.fail, duration=36
     )
     events = fleet.process([frame for _, frame in frames])
 
-    assert story.signals.startswith(signals)
+    assert scenario.signals.startswith(signals)
     for sensor, machine in machines.items():
         verdict, fault = fleet.sensors[sensor].verdict(), machine.fault
         alarms = [event for event in events if event.sensor == sensor and event.verdict.state != "healthy"]

@@ -4,7 +4,7 @@ from rich.console import Console
 
 from agent.diagnosis.verdict import ClassifierEvidence, Verdict
 from simulator.demo.display import display
-from simulator.demo.story import choose_story
+from simulator.demo.scenario import choose_scenario
 
 HEALTHY = Verdict("healthy", None, None, "Nothing stands out.")
 FAULT = Verdict("fault", "outer_race", "warning", "Lines at 107 Hz.", ClassifierEvidence("small", "OR007", 0.97, True))
@@ -12,7 +12,7 @@ FAULT = Verdict("fault", "outer_race", "warning", "Lines at 107 Hz.", Classifier
 
 def shown(**console):
     output = io.StringIO()
-    with display(choose_story(None).machines, Console(file=output, width=80, **console)) as show:
+    with display(choose_scenario(None).machines, Console(file=output, width=80, **console)) as show:
         for seconds, verdict in enumerate([HEALTHY, HEALTHY, FAULT]):
             show(seconds, {"pump": verdict})
     return output.getvalue()

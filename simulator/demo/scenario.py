@@ -31,12 +31,12 @@ class Machine:
 
 
 @dataclass(frozen=True)
-class Story:
+class Scenario:
     signals: str  # where they come from
     machines: list[Machine]
 
 
-def choose_story(data: Path | None) -> Story:
+def choose_scenario(data: Path | None) -> Scenario:
     """Real records if the folder has them, else synthetic machines. The hoist, whose speed varies, is in both."""
     hoist = _synthetic("hoist", "inner_race", onset=11, model="rtfanet")
     if data and (records := _find_records(data)):
@@ -44,14 +44,14 @@ def choose_story(data: Path | None) -> Story:
             _motor(name, records[healthy], plays, records.get(faulty or 0))
             for name, (healthy, plays, faulty) in _CWRU.items()
         ]
-        return Story("real CWRU records (their unseen last 30%), and a synthetic hoist", [*motors, hoist])
+        return Scenario("real CWRU records (their unseen last 30%), and a synthetic hoist", [*motors, hoist])
     machines = [
         _synthetic("pump", "outer_race", onset=5),
         _synthetic("fan", "inner_race", onset=18),
         _synthetic("gearbox"),
     ]
     why = f"{data} lacks the CWRU records" if data else "BEARINGWATCH_DATA names no CWRU records"
-    return Story(f"synthetic machines ({why})", [*machines, hoist])
+    return Scenario(f"synthetic machines ({why})", [*machines, hoist])
 
 
 def _synthetic(name: str, part: Part | None = None, *, onset: float = 0, model: str = DEFAULT_MODEL) -> Machine:
@@ -72,7 +72,7 @@ def _motor(name: str, healthy: Recording, plays: int, faulty: Recording | None) 
 
 
 def _find_records(data: Path) -> dict[int, Recording]:
-    """All the records that the story needs, in memory, or none."""
+    """All the records that the scenario needs, in memory, or none."""
     records, files = {}, sorted(data.rglob("[0-9]*.mat"))
     for number in {number for healthy, _, faulty in _CWRU.values() for number in (healthy, faulty) if number}:
         found = [entry for path in files if cwru.number_of(path) == number for entry in cwru.entries(path)]
