@@ -21,6 +21,8 @@ LARGEST_RECORD = 20 * 2**20  # bytes: room for the largest frame or checkpoint, 
 _COMMON = {
     "client_id": "bearingwatch",
     "bootstrap_timeout_ms": 5_000,
+    "connections_max_idle_ms": 180_000,  # Azure Event Hubs drops a connection that has idled for 240 s
+    "metadata_max_age_ms": 2_000,  # how soon a late topic, new partitions or a frozen leader's successor are found
     "reconnect_backoff_max_ms": 1_000,
     "metrics_enabled": False,
 }

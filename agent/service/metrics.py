@@ -83,7 +83,7 @@ def render_agent(troubles: Mapping[str, str], lag: Mapping[int, int], sensors: i
             _gauge("ready", "1 while /readyz answers 200.", [f" {not troubles:d}"]),
             _gauge("broker_up", "1 while Kafka answers.", [f" {'broker' not in troubles:d}"]),
             _gauge("sensors", "Sensors that this agent watches.", [f" {sensors}"]),
-            _gauge("consumer_lag_frames", "Records on the partition that the worker has yet to take.", lags),
+            _gauge("consumer_lag_frames", "Records on the partition that the worker has yet to finish.", lags),
         ]
     )
 

@@ -42,7 +42,7 @@ class Session:
         self.errors: dict[str, BaseException] = {}
         ensure_topics(kafka)
         with ExitStack() as clients:
-            self._store = clients.enter_context(closing(Store(kafka, self._keep_waiting)))
+            self._store = clients.enter_context(closing(Store(kafka, self._keep_waiting, self._beat_for_worker)))
             if not self._store.partitions:
                 raise BrokerError(f"the topic {kafka.state_topic} is not there yet")
             self.probe = clients.enter_context(closing(Probe(kafka, inbox, health)))
@@ -83,6 +83,8 @@ class Session:
     def _keep_waiting(self) -> None:
         if self._closed.is_set():
             raise _Closed
+
+    def _beat_for_worker(self) -> None:
         self._health.beat("worker")
 
     def _start(self, name: str, loop: Callable[[], None]) -> threading.Thread:

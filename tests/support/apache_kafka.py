@@ -1,4 +1,4 @@
-"""A real Apache Kafka broker on loopback, from jars that Maven fetches once."""
+"""Real Apache Kafka brokers on loopback, from jars that Maven fetches once."""
 
 import hashlib
 import os
@@ -7,6 +7,8 @@ import socket
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 POM = Path(__file__).with_name("kafka-pom.xml")
@@ -45,10 +47,10 @@ class ApacheKafka:
     `listeners` maps further listeners' names to their protocols; `ports` then says where each listens.
     """
 
-    def __init__(self, folder, *, listeners=None, properties=None, jvm=QUICK_JVM):
+    def __init__(self, folder, *, listeners=None, properties=None, jvm=QUICK_JVM, controller_port=None):
         self.folder = Path(folder)
         protocols = {"PLAINTEXT": "PLAINTEXT", "CONTROLLER": "PLAINTEXT"} | (listeners or {})
-        self.ports = {name: free_port() for name in protocols}
+        self.ports = {name: free_port() for name in protocols} | {"CONTROLLER": controller_port or free_port()}
         self.bootstrap = f"127.0.0.1:{self.ports['PLAINTEXT']}"
         settings = {
             "process.roles": "broker,controller",
@@ -100,3 +102,23 @@ class ApacheKafka:
         assert self.process.poll() is None, (self.folder / "broker.log").read_text()
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", self.ports["PLAINTEXT"])) == 0
+
+
+@contextmanager
+def kafka_cluster(folder):
+    """Three nodes, with ids 1 to 3. Every topic is on all of them, and takes writes while any two are up."""
+    controllers = {node: free_port() for node in (1, 2, 3)}
+    shared = {
+        "controller.quorum.voters": ",".join(f"{node}@127.0.0.1:{port}" for node, port in controllers.items()),
+        "default.replication.factor": 3,
+        "offsets.topic.replication.factor": 3,
+        "min.insync.replicas": 2,
+    }
+    brokers = []
+    for node, port in controllers.items():
+        (home := Path(folder) / f"node-{node}").mkdir()
+        brokers.append(ApacheKafka(home, properties=shared | {"node.id": node}, controller_port=port))
+    with ExitStack() as running:
+        with ThreadPoolExecutor(len(brokers)) as pool:  # none listens until most of them are up
+            list(pool.map(running.enter_context, brokers))
+        yield brokers

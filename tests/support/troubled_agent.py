@@ -1,17 +1,22 @@
 """`python -m tests.support.troubled_agent TROUBLE run ...`: the agent, with a part that misbehaves."""
 
 import itertools
+import signal
 import sys
 import threading
 import time
 
 from kafka.consumer.fetcher import Fetcher
+from kafka.errors import KafkaTimeoutError
 
 from agent.core.fleet import Fleet
+from agent.service.checkpoints import store
+from agent.service.clients import make_consumer
 from bearingwatch.cli import main
 
 feed = Fleet.feed
 calls = itertools.count(1)
+cut_off = threading.Event()
 
 
 def slow(fleet, frames):
@@ -42,9 +47,26 @@ def out_of_memory(fleet, frames):
         raise MemoryError
 
 
+def cut_off_consumer(kafka, **options):
+    """Once `cut_off` is set, its questions go unanswered though the broker is up."""
+    consumer = make_consumer(kafka, **options)
+    end_offsets = consumer.end_offsets
+
+    def unanswered(partitions, timeout_ms):
+        if cut_off.is_set():
+            raise KafkaTimeoutError
+        return end_offsets(partitions, timeout_ms)
+
+    consumer.end_offsets = unanswered
+    return consumer
+
+
 if __name__ == "__main__":
     if (trouble := sys.argv.pop(1)) == "deaf":
         Fetcher.send_fetches = lambda _: []
+    elif trouble == "cut_off_from_state":
+        store.make_consumer = cut_off_consumer
+        signal.signal(signal.SIGUSR1, lambda *_: cut_off.set())
     else:
         Fleet.feed = globals()[trouble]
     main()

@@ -39,11 +39,14 @@ class Entry:
 class Store:
     """Checkpoints lie on the state partition of their frames' partition, so a takeover reads only its own share.
 
-    `waiting` is called all the while that it waits for the broker, and may raise to end the wait.
+    `waiting` is called all the while that it waits for the broker, and may raise to end the wait. `progress` is
+    called whenever records have come.
     """
 
-    def __init__(self, kafka: KafkaSettings, waiting: Callable[[], None]) -> None:
-        self._kafka, self._waiting = kafka, waiting
+    def __init__(
+        self, kafka: KafkaSettings, waiting: Callable[[], None], progress: Callable[[], None] = lambda: None
+    ) -> None:
+        self._kafka, self._waiting, self._progress = kafka, waiting, progress
         self._consumer = make_consumer(kafka, **_OPTIONS)
         self.partitions = frozenset(at.partition for at in partitions_of(self._consumer, kafka.state_topic))
         self._indexed: dict[int, int] = {}  # state partition: the next offset to read
@@ -132,4 +135,5 @@ class Store:
         while any((self._consumer.position(source, timeout_ms=0) or 0) < end for source, end in ends.items()):
             self._waiting()
             for source, records in self._consumer.poll(500).items():
+                self._progress()
                 yield from (record for record in records if record.offset < ends[source])

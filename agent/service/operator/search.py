@@ -9,11 +9,10 @@ from functools import lru_cache
 from typing import Any
 
 import msgspec
-from kafka import TopicPartition
 
 from agent.config.fields import parse_time
 from agent.config.kafka import KafkaSettings
-from agent.service.clients import BrokerError, broker_errors, make_consumer
+from agent.service.clients import BrokerError, broker_errors, make_consumer, partitions_of
 from models.errors import UserError
 
 _PATIENCE = 30.0  # seconds without a record, while some are known to remain
@@ -30,7 +29,7 @@ def read_records(kafka: KafkaSettings, topic: str, *, since: float = -math.inf) 
     """The records that the topic holds now, from the first in each partition that was sent at or after `since`."""
     consumer = make_consumer(kafka, fetch_max_wait_ms=100, max_partition_fetch_bytes=2**22, max_poll_records=2000)
     with broker_errors(kafka), closing(consumer):
-        partitions = [TopicPartition(topic, number) for number in consumer.partitions_for_topic(topic) or ()]
+        partitions = partitions_of(consumer, topic)
         if not partitions:
             raise UserError(f"Kafka at {kafka.bootstrap} has no topic {topic}")
         consumer.assign(partitions)

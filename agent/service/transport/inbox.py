@@ -43,11 +43,16 @@ class _Lane:
     arrivals: deque[Arrival] = field(default_factory=deque)
     size: int = 0
     fetched: int | None = None  # the next offset to be fetched
+    in_hand: int | None = None  # the first offset of the batch that the worker is busy with
     awaited_until: float = field(default_factory=lambda: time.monotonic() + _FETCH_PATIENCE)
 
     @property
     def position(self) -> int | None:
         return self.arrivals[0].record.offset if self.arrivals else self.fetched
+
+    @property
+    def unfinished(self) -> int | None:
+        return self.position if self.in_hand is None else self.in_hand
 
 
 class Inbox:
@@ -97,8 +102,13 @@ class Inbox:
             self._changed.notify()
 
     def take(self, timeout: float) -> Assign | HandOver | list[Arrival]:
-        """The next order, or whatever records are ready: an empty list if none came in time."""
+        """The next order, or whatever records are ready: an empty list if none came in time.
+
+        Asking for more says that the batch before is finished.
+        """
         with self._changed:
+            for lane in self._lanes.values():
+                lane.in_hand = None
             return self._changed.wait_for(self._next, timeout)
 
     def full(self) -> set[int]:
@@ -115,6 +125,11 @@ class Inbox:
         with self._changed:
             return {partition: lane.position for partition, lane in self._lanes.items()}
 
+    def unfinished(self) -> dict[int, int | None]:
+        """For each partition, the first offset that the worker has not finished with, if known."""
+        with self._changed:
+            return {partition: lane.unfinished for partition, lane in self._lanes.items()}
+
     def _next(self) -> Assign | HandOver | list[Arrival]:
         if self._orders:
             return self._orders.popleft()
@@ -127,7 +142,9 @@ class Inbox:
         while heads and size < _BATCH:
             _, partition = heapq.heappop(heads)
             lane = self._lanes[partition]
-            batch.append(arrival := lane.arrivals.popleft())
+            lane.in_hand = lane.unfinished
+            arrival = lane.arrivals.popleft()
+            batch.append(arrival)
             lane.size -= arrival.size
             size += arrival.size
             if lane.arrivals:

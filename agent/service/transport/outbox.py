@@ -125,8 +125,9 @@ class Outbox:
     def _post(self, letters: list[Letter], then: Callable[[], None] = lambda: None, *, wait: bool = True) -> None:
         with self._changed:
             while wait and self._size > _CAPACITY and not self._closed.is_set():
-                self._health.beat("worker")
                 self._changed.wait(1.0)
+            if wait:
+                self._health.beat("worker")
             self._parcels.append(_Parcel(letters, then))
             self._size += sum(letter.size for letter in letters)
             self._changed.notify_all()

@@ -1,11 +1,13 @@
-"""Three mends to kafka-python 3.0's reading, which no option reaches. Each has a test against the real broker."""
+"""Mends to kafka-python 3.0's reading, which no option reaches. Each has a test against the real broker."""
 
 from typing import Any
 
-from kafka.errors import KafkaConnectionError
+from kafka.consumer.fetcher import Fetcher
+from kafka.errors import KafkaConnectionError, StaleMetadata
 from kafka.net.transport import KafkaSSLTransport, KafkaTCPTransport
 from kafka.record.default_records import DefaultRecordBatch
 
+_list_offsets = Fetcher._send_list_offsets_requests
 _read_record = DefaultRecordBatch._read_msg
 _read_tls = KafkaSSLTransport._sock_recv
 
@@ -14,6 +16,15 @@ def apply_patches() -> None:
     KafkaTCPTransport._sock_recv = _receive
     KafkaSSLTransport._sock_recv = _receive_tls
     DefaultRecordBatch._read_msg = _read_any_record
+    Fetcher._send_list_offsets_requests = _list_offsets_at_leaders
+
+
+async def _list_offsets_at_leaders(fetcher: Any, timestamps: dict) -> tuple[dict, set]:
+    """The library keeps asking a broker that is no longer the leader. This error makes it look for the new one."""
+    offsets, refused = await _list_offsets(fetcher, timestamps)
+    if refused:
+        raise StaleMetadata(refused)
+    return offsets, refused
 
 
 def _receive(transport: Any) -> tuple[bytes, Exception | None]:

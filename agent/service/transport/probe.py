@@ -43,10 +43,11 @@ class Probe:
         self._consumer.close(timeout_ms=0)
 
     def lag(self) -> dict[int, int]:
+        """For each partition, the records that the worker has not taken, or is still busy with."""
         ends = self._ends
         return {
             partition: max(ends[partition][0] - position, 0)
-            for partition, position in self._inbox.positions().items()
+            for partition, position in self._inbox.unfinished().items()
             if partition in ends and position is not None
         }
 
@@ -73,6 +74,7 @@ class Probe:
             ends = self._consumer.end_offsets(owned or [TopicPartition(self._kafka.state_topic, 0)], _TIMEOUT_MS)
         except KafkaError as error:
             self.up_since = math.inf
+            self._health.note_outage()
             self._health.report("broker", trouble := f"Kafka at {self._kafka.bootstrap} does not answer")
             log.warning("%s: %s", trouble, error)
             return

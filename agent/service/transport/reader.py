@@ -31,7 +31,6 @@ log = logging.getLogger(__name__)
 _OPTIONS = {
     "auto_offset_reset": "none",  # so that expired frames are noticed
     "session_timeout_ms": 10_000,
-    "metadata_max_age_ms": 2_000,  # how soon a late topic or new partitions are found
     "fetch_max_wait_ms": 200,
     "fetch_max_bytes": 16 * 2**20,
     "max_poll_records": 5_000,

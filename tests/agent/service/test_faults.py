@@ -234,8 +234,17 @@ def test_a_stuck_worker_fails_healthz_and_pauses_the_input(data, kafka, start):
     before = agent.memory()
     send(kafka, frames := frames_of({"pump": life(data, ("healthy", 20))}, seconds=20) * 250)  # 240 MB
     wait_until(lambda: agent.get("/healthz") == (503, "the worker is stuck\n"), "/healthz to fail")
-    wait_until(lambda: agent.metric("consumer_lag_frames") > len(frames) - 5, "the lag to show")
+    wait_until(lambda: agent.metric("consumer_lag_frames") == len(frames), "the lag to show")
     assert agent.memory() - before < 100e6
+
+
+def test_a_worker_that_asks_in_vain_for_checkpoints_fails_healthz_and_its_one_frame_is_lag(data, kafka, start):
+    agent = start(trouble="cut_off_from_state", worker={"stall_timeout": 4})
+    assert agent.get("/healthz")[0] == 200
+    agent.process.send_signal(signal.SIGUSR1)
+    send(kafka, plant(data)[:1])
+    wait_until(lambda: agent.get("/healthz") == (503, "the worker is stuck\n"), "/healthz to fail")
+    assert (agent.metric("consumer_lag_frames"), agent.metric("broker_up")) == (1, 1)
 
 
 def test_a_consumer_that_polls_but_no_longer_fetches_fails_healthz(data, kafka, start):

@@ -66,3 +66,13 @@ def test_after_a_hand_over_only_the_partitions_that_stay_yield_their_records():
     inbox.assign(frozenset([1]))
     assert inbox.take(0) == Assign(frozenset([1]))
     assert [one.partition for one in drain(inbox)] == [1]
+
+
+def test_a_batch_is_unfinished_until_the_worker_asks_for_more():
+    inbox = assigned(0, 1)
+    put(inbox, 0, [record(0, offset, 0) for offset in range(3)])
+    put(inbox, 1, [])
+    assert len(inbox.take(0)) == 3
+    assert (inbox.unfinished(), inbox.positions()) == ({0: 0, 1: 0}, {0: 3, 1: 0})
+    assert inbox.take(0) == []
+    assert inbox.unfinished() == {0: 3, 1: 0}
