@@ -41,7 +41,8 @@ def conversion(rate: float, target: float, lowpass: Lowpass = LOWPASS) -> Conver
     up, down = (ratio if target < rate else 1 / ratio).as_integer_ratio()
     longer = max(up, down)
     reach = lowpass.zero_crossings * longer if up != down else 0
-    taps = np.sinc(np.arange(-reach, reach + 1) / longer) * np.kaiser(2 * reach + 1, lowpass.kaiser_beta)
+    offsets = np.arange(-reach, reach + 1)
+    taps = np.sinc(offsets / longer) * np.kaiser(len(offsets), lowpass.kaiser_beta)
     phases = np.arange(len(taps)) % up
     taps /= np.bincount(phases, taps)[phases]  # equal gain in every phase, or an offset would become a tone
     return Conversion(up, down, taps.astype(np.float32))

@@ -25,13 +25,15 @@ def train(
 
     if sum(choice is not None for choice in (parent, network, bundled)) > 1:
         raise UserError("give only one of --from, --network and --bundled")
-    if (kind := network or bundled or BUNDLED[0]) not in BUNDLED:
+    kind = network or bundled or BUNDLED[0]
+    if kind not in BUNDLED:
         raise UserError(f"no network {kind!r}: choose from {', '.join(BUNDLED)}")
     if bundled and (rate or steps or seed):
         raise UserError("a bundled model has its own rate, steps and seed")
     if out.is_dir() or (out.exists() and not overwrite):
         raise UserError(f"{out} exists: choose another file, or replace a model with --overwrite")
-    entries, start = entries_of(manifest), load_model(parent) if parent else kind
+    entries = entries_of(manifest)
+    start = load_model(parent) if parent else kind
 
     from rich.console import Console
     from rich.progress import Progress

@@ -10,7 +10,7 @@ from bearingwatch.teaching.holdout import Kind, hold_out
 from bearingwatch.teaching.labels import label_of
 from bearingwatch.teaching.reading import trained_on
 from bearingwatch.teaching.sifting import sift
-from models.card import FINGERPRINT, LOWPASS, Card, Label, RtfanetSizes, blank_card
+from models.card import FINGERPRINT, LOWPASS, Card, Label, RtfanetSizes, TrainedOn, blank_card
 from models.errors import UserError
 from models.file import Model
 from models.training.clips import Clip
@@ -60,24 +60,36 @@ def plan_lesson(
             raise UserError(f"{entry.name} is shorter than the network's window of {card.window / rate:.3g} s")
     split = hold_out(clips, [entry.path.resolve() for entry in sifted.entries], seed=seed)
 
-    source = trained_on(clips, rate=rate, seed=seed)
-    if parent:
-        source = replace(source, rigs=tuple(sorted({*source.rigs, *card.trained_on.rigs})), parent=card.name)
-    card = replace(card, name=name, rate=rate, labels=labels, trained_on=source)
+    card = replace(card, name=name, rate=rate, labels=labels, trained_on=_history(clips, parent, rate=rate, seed=seed))
     card = replace(card, lowpass=LOWPASS, fingerprint=FINGERPRINT)  # a parent's belong to its own landmarks
-    card = _fitted(card, min((*split.taught, *split.held_out), key=lambda clip: len(clip.samples)))
+    shortest = min((*split.taught, *split.held_out), key=lambda clip: len(clip.samples))
+    card = _fitted(card, shortest)
+
     recipe = _recipe(card)
     steps = steps or recipe.steps * (1 if parent else _FRESH)
     recipe = replace(recipe, steps=math.ceil(steps / 2), seed=seed)
     lesson = Lesson(card, split.taught, split.held_out, recipe, parent, final_steps=max(steps // 2, 1))
-    unlabelled = len(entries) - len(labelled)
-    notes = [f"Rows left out because they have no label: {unlabelled}"] if unlabelled else []
+    return Plan(lesson, split.kinds, sifted.notes + _notes(card, unlabelled=len(entries) - len(labelled)))
+
+
+def _history(clips: Sequence[Clip], parent: Model | None, *, rate: float, seed: int) -> TrainedOn:
+    own = trained_on(clips, rate=rate, seed=seed)
+    if parent is None:
+        return own
+    rigs = sorted({*own.rigs, *parent.card.trained_on.rigs})
+    return replace(own, rigs=tuple(rigs), parent=parent.card.name)
+
+
+def _notes(card: Card, *, unlabelled: int) -> list[str]:
+    notes = []
+    if unlabelled:
+        notes.append(f"Rows left out because they have no label: {unlabelled}")
     if card.architecture == "tfrcnn" and not _shows_rhythm(card):
         notes.append(
-            f"Short recordings or a high --rate allow windows of only {card.window / rate:.2g} s. They show little of "
-            "a fault's rhythm, so record every speed at which the model will be used."
+            f"Short recordings or a high --rate allow windows of only {card.window / card.rate:.2g} s. They show "
+            "little of a fault's rhythm, so record every speed at which the model will be used."
         )
-    return Plan(lesson, split.kinds, sifted.notes + notes)
+    return notes
 
 
 def _check_labels(found: set[Label]) -> tuple[Label, ...]:

@@ -24,7 +24,8 @@ class HoldOut:
 
 def hold_out(clips: Sequence[Clip], files: Sequence[object], *, seed: int) -> HoldOut:
     """Split each label's clips as strictly as their number allows. Clips of one of `files` stay together."""
-    split, rng = HoldOut([], [], []), np.random.default_rng(seed)
+    split = HoldOut([], [], [])
+    rng = np.random.default_rng(seed)
     for label in sorted({clip.label for clip in clips}):
         own = [(clip, str(file)) for clip, file in zip(clips, files, strict=True) if clip.label == label]
         specimens = [f"{clip.rig}/{clip.specimen}" for clip, _ in own]
@@ -37,7 +38,9 @@ def hold_out(clips: Sequence[Clip], files: Sequence[object], *, seed: int) -> Ho
             split.held_out.extend(clip.part(1 - _SHARE, 1) for clip, _ in own)
             continue
         split.kinds.append("specimens" if by_specimen else "recordings")
-        kept = set(rng.choice(names, max(1, round(_SHARE * len(names))), replace=False))
+        count = max(1, round(_SHARE * len(names)))
+        kept_back = set(rng.choice(names, count, replace=False))
         for (clip, _), group in zip(own, groups, strict=True):
-            (split.held_out if group in kept else split.taught).append(clip)
+            side = split.held_out if group in kept_back else split.taught
+            side.append(clip)
     return split

@@ -18,10 +18,12 @@ _CODES: dict[str, Part] = {"or": "outer_race", "b": "ball"}  # alone or before a
 
 def label_of(text: str) -> Label:
     """A label that names one part is that fault, and one that says healthy is healthy. Any other is an anomaly."""
-    name = re.sub(r"[\s_-]+", "_", "".join(c if c.isprintable() else " " for c in text).strip().lower())
+    printable = "".join(character if character.isprintable() else " " for character in text)
+    name = re.sub(r"[\s_-]+", "_", printable.strip().lower())
     words = set(re.findall(r"[^\W\d_]+", name))
     if words & _NEGATIONS:
-        return Label(name, "healthy" if words - _NEGATIONS <= _DAMAGE and words & _DAMAGE else "anomalous")
+        negated = words - _NEGATIONS
+        return Label(name, "healthy" if negated and negated <= _DAMAGE else "anomalous")
     parts = [part for part, names in _PARTS.items() if words & names]
     if code := re.fullmatch(r"or|(or|b)_?\d.*", name):
         parts.append(_CODES[code[1] or name])

@@ -18,13 +18,16 @@ _LARGEST_DRIFT = 0.05  # of the embeddings, relative to how far they lie from th
 
 def prepare_fast_paths(model: Model, calibration_windows: np.ndarray) -> Model:
     """Run a TFRCNN both ways on raw windows (n, window). Unless 8 bits prove close enough, it will run in float32."""
-    model, sizes = replace(model, fast_paths={}), model.card.sizes
-    suitable = model.card.window % WINDOW_MULTIPLE == 0 and len(calibration_windows) >= _FEWEST_WINDOWS
-    if not (isinstance(sizes, TfrcnnSizes) and suitable and len(model.card.labels) > 1 and host().multiplies_bytes):
+    model = replace(model, fast_paths={})
+    sizes = model.card.sizes
+    if not isinstance(sizes, TfrcnnSizes) or model.card.window % WINDOW_MULTIPLE or not host().multiplies_bytes:
+        return model
+    if len(calibration_windows) < _FEWEST_WINDOWS or len(model.card.labels) < 2:
         return model
     rng = np.random.default_rng(0)
     known = rng.permutation(calibration_windows)[:_MOST_WINDOWS]
-    windows, count = np.concatenate([known, _estrange(known, rng)]), len(known)
+    count = len(known)
+    windows = np.concatenate([known, _estrange(known, rng)])
     logits, embeddings = tfrcnn_kernel(model, sizes, quantised=False)(windows)
     quick_logits, quick_embeddings = tfrcnn_kernel(model, sizes, quantised=True)(windows)
 
@@ -32,7 +35,8 @@ def prepare_fast_paths(model: Model, calibration_windows: np.ndarray) -> Model:
     close_call = max(np.quantile(part, _ERROR_QUANTILE) for part in (errors[:count], errors[count:]))
     drift = np.linalg.norm((quick_embeddings - embeddings)[:count])
     spread = np.linalg.norm(embeddings[:count] - embeddings[:count].mean(axis=0))
-    if (lead(logits[:count]) < close_call).mean() <= _MOST_CLOSE_CALLS and drift <= _LARGEST_DRIFT * spread:
+    close_share = (lead(logits[:count]) < close_call).mean()
+    if close_share <= _MOST_CLOSE_CALLS and drift <= _LARGEST_DRIFT * spread:
         return replace(model, fast_paths={CLOSE_CALL: np.array([close_call], np.float32)})
     return model
 
@@ -44,4 +48,5 @@ def _estrange(windows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     spectra /= np.linalg.norm(spectra, axis=1, keepdims=True) + 1e-100
     ripples = np.cos(np.outer(range(1, 7), np.linspace(0, np.pi, spectra.shape[1])))
     colours = np.exp(0.5 * rng.standard_normal((len(windows), len(ripples))) @ ripples)
-    return np.fft.irfft((spectra + rng.random((len(windows), 1)) * rng.permutation(spectra)) * colours)
+    mixed = spectra + rng.random((len(windows), 1)) * rng.permutation(spectra)
+    return np.fft.irfft(mixed * colours)

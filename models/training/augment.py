@@ -25,7 +25,8 @@ def augmented_batches(clips: Sequence[Clip], card: Card, recipe: Recipe) -> Batc
         if recipe.background_db is not None and healthy:
             # At a lower speed or load, a defect stands out less from the machine's ordinary noise.
             background, _ = draw(healthy, rng, count=count, window=card.window)
-            level = 10 ** (rng.uniform(recipe.background_db - 30, recipe.background_db, (count, 1)) / 20)
+            level_db = rng.uniform(recipe.background_db - 30, recipe.background_db, (count, 1))
+            level = 10 ** (level_db / 20)
             windows += background * level * windows.std(1, keepdims=True) / (background.std(1, keepdims=True) + 1e-30)
         if recipe.decoys:
             windows[: recipe.decoys] = decoys(windows[: recipe.decoys, None], rng)[:, 0]
@@ -62,8 +63,11 @@ def augment(windows: np.ndarray, rng: np.random.Generator, recipe: Recipe) -> np
     colour_db = rng.normal(0, recipe.colour_db * (2 / _RIPPLES) ** 0.5, (count, _RIPPLES)) @ ripples
     if recipe.ragged_db:
         colour_db += rng.normal(0, rng.uniform(0, recipe.ragged_db, (count, 1)), colour_db.shape)
-    corner, order = rng.uniform(0.7, 1.3, (count, 1)), rng.uniform(8, 40, (count, 1))
+    corner = rng.uniform(0.7, 1.3, (count, 1))
+    order = rng.uniform(8, 40, (count, 1))
     gain = 10 ** (colour_db / 20) / (1 + (frequency / corner) ** order)
     noise_db = rng.uniform(recipe.noise_db - 30, recipe.noise_db, (count, 1))
-    noise = centred.std(axis=1, keepdims=True) * 10 ** (noise_db / 20) * rng.standard_normal(windows.shape, np.float32)
-    return irfft(rfft(centred + noise) * gain * rng.choice([-1, 1], (count, 1)), length).astype(np.float32)
+    noise_level = centred.std(axis=1, keepdims=True) * 10 ** (noise_db / 20)
+    noise = noise_level * rng.standard_normal(windows.shape, np.float32)
+    polarity = rng.choice([-1, 1], (count, 1))
+    return irfft(rfft(centred + noise) * gain * polarity, length).astype(np.float32)

@@ -41,6 +41,10 @@ class Votes:
     settings: FingerprintSettings
 
     @property
+    def classes(self) -> int:
+        return self.logits.shape[-1]
+
+    @property
     def named(self) -> np.ndarray:
         return self.logits.mean(axis=1).argmax(axis=1)
 
@@ -51,57 +55,60 @@ class Votes:
 
 def take_votes(classifier: Classifier, clips: Sequence[Clip], *, most: int) -> Votes:
     """Classify about `most` stretches at most, spread evenly over the clips and within each."""
-    card, stretches, owners = classifier.model.card, [], []
-    clips = [clip for clip in clips if len(clip.samples) >= card.vote_windows * card.window]
+    card = classifier.model.card
+    vote_length = card.vote_windows * card.window
+    clips = [clip for clip in clips if len(clip.samples) >= vote_length]
+    stretches, owners = [], []
     for index, clip in enumerate(clips):
-        votes = cut(clip.samples, length=card.vote_windows * card.window)
-        parts = np.array_split(votes, max(1, len(votes) // _VOTES_IN_STRETCH))
-        chosen = np.array_split(np.arange(len(parts)), min(len(parts), max(1, most // len(clips))))
-        stretches += [parts[group[len(group) // 2]] for group in chosen]
-        owners += [index] * len(chosen)
-    sizes = [len(stretch) for stretch in stretches]
+        own = _spread_stretches(cut(clip.samples, length=vote_length), most=max(1, most // len(clips)))
+        stretches += own
+        owners += [index] * len(own)
+
     windows = np.concatenate(stretches).reshape(-1, card.vote_windows, card.window)
-    numbers, owner = np.repeat(range(len(sizes)), sizes), np.repeat(owners, sizes)
-    return Votes(
-        windows,
-        *_results(classifier, windows),
-        np.array([c.label for c in clips])[owner],
-        numbers,
-        owner,
-        card.fingerprint,
-    )
+    logits, embeddings = _results(classifier, windows)
+    sizes = [len(stretch) for stretch in stretches]
+    stretch_of_vote = np.repeat(range(len(sizes)), sizes)
+    clip_of_vote = np.repeat(owners, sizes)
+    labels = np.array([clip.label for clip in clips])[clip_of_vote]
+    return Votes(windows, logits, embeddings, labels, stretch_of_vote, clip_of_vote, card.fingerprint)
 
 
 def landmarks(taught: Votes) -> Arrays:
     """The landmarks, sorted by class with those of no class last, and the axes along which they are compared."""
-    firsts = np.flatnonzero(np.diff(taught.stretches, prepend=-1))
+    firsts = np.flatnonzero(np.diff(taught.stretches, prepend=-1))  # each stretch's first vote
     order = np.argsort(taught.labels[firsts], kind="stable")
-    spectra, embeddings = taught.views()
-    principal = np.linalg.svd(embeddings - embeddings.mean(axis=0), full_matrices=False)[2][:_EMBEDDING_AXES].T
-    sums = np.add.reduceat(spectra, firsts)
-    embedding_axes, embedding_means = _whiten(embeddings @ principal, firsts, taught.stretches)
+    labels = taught.labels[firsts][order]
     owners = taught.clips[firsts][order]
+    spectra, embeddings = taught.views()
+
+    sums = np.add.reduceat(spectra, firsts)
+    mean_spectra = sums / (np.linalg.norm(sums, axis=1, keepdims=True) + 1e-12)
+
+    _, _, directions = np.linalg.svd(embeddings - embeddings.mean(axis=0), full_matrices=False)
+    principal = directions[:_EMBEDDING_AXES].T
+    projected = embeddings @ principal
+    axes, mean_embeddings = _whiten(projected, firsts, taught.stretches)
     return {
-        "class_starts": np.searchsorted(taught.labels[firsts][order], np.arange(taught.logits.shape[-1] + 1)),
-        "spectra": (sums / (np.linalg.norm(sums, axis=1, keepdims=True) + 1e-12))[order],
-        "embedding_axes": principal @ embedding_axes,
-        "embeddings": embedding_means[order],
-        "embedding_scatter": _scatter(embeddings @ principal @ embedding_axes, embedding_means, taught)[owners],
+        "class_starts": np.searchsorted(labels, np.arange(taught.classes + 1)),
+        "spectra": mean_spectra[order],
+        "embedding_axes": principal @ axes,
+        "embeddings": mean_embeddings[order],
+        "embedding_scatter": _scatter(projected @ axes, mean_embeddings, taught)[owners],
     }
 
 
 def calibrate(known: Arrays, taught: Votes, held_out: Votes) -> Arrays:
     """The reach (k, 2), for votes of 1 to k windows in either view, and the temperature that fits `held_out` best."""
-    reach = [_reach(known, taught, held_out, count) for count in range(1, held_out.windows.shape[1] + 1)]
+    whole = held_out.windows.shape[1]
+    reach = [_reach(known, taught, held_out, count) for count in range(1, whole + 1)]
+
     # A misnamed vote that is out of reach is never heard, and would only make the model doubt what it does know.
-    distances = _distances(known, held_out, len(reach))[0]
-    heard = (held_out.named == held_out.labels) | (_nearest(known, distances, held_out.named) <= reach[-1][0])
-    heard |= not heard.any()
-    scores, votes = held_out.logits[heard].mean(axis=1) / _TEMPERATURES[:, None, None], heard.sum()
-    doubt = 1 / (votes + 2)  # a few votes without an error do not justify certainty
-    right = scores[:, np.arange(votes), held_out.labels[heard]]
-    losses = np.logaddexp.reduce(scores, axis=-1) - (1 - doubt) * right - doubt * scores.mean(axis=-1)
-    temperature = _TEMPERATURES[losses.mean(axis=1).argmin()]
+    by_spectrum, _ = _distances(known, held_out, whole)
+    within_reach = _nearest(known, by_spectrum, held_out.named) <= reach[-1][0]
+    heard = (held_out.named == held_out.labels) | within_reach
+    if not heard.any():
+        heard[:] = True
+    temperature = _temperature(held_out.logits[heard].mean(axis=1), held_out.labels[heard])
     return {"reach": np.array(reach, np.float32), "temperature": np.array([temperature], np.float32)}
 
 
@@ -111,12 +118,22 @@ def exclude_decoys(known: Arrays, votes: Votes) -> Arrays:
     Held-out bearings can lie so far from the taught ones that a reach which covers them would cover any machine.
     """
     rng = np.random.default_rng(0)
-    windows = decoys(votes.windows[rng.integers(len(votes.windows), size=_DECOYS)], rng)
+    chosen = rng.integers(len(votes.windows), size=_DECOYS)
+    windows = decoys(votes.windows[chosen], rng)
     reach = known["reach"].copy()
     for row in range(len(reach)):
-        nearest = cdist(fingerprint(windows[:, : row + 1], votes.settings), known["spectra"]).min(axis=1)
-        reach[row, 0] = min(reach[row, 0], _DECOY_SHARE * np.quantile(nearest, 1 - _QUANTILE, method="higher"))
+        spectra = fingerprint(windows[:, : row + 1], votes.settings)
+        distances = cdist(spectra, known["spectra"]).min(axis=1)
+        nearest = np.quantile(distances, 1 - _QUANTILE, method="higher")
+        reach[row, 0] = min(reach[row, 0], _DECOY_SHARE * nearest)
     return known | {"reach": np.maximum(reach, 1e-6)}
+
+
+def _spread_stretches(votes: np.ndarray, *, most: int) -> list[np.ndarray]:
+    """Part a clip's votes into stretches, and take the middle one from each of up to `most` runs of those."""
+    stretches = np.array_split(votes, max(1, len(votes) // _VOTES_IN_STRETCH))
+    runs = np.array_split(np.arange(len(stretches)), min(len(stretches), most))
+    return [stretches[run[len(run) // 2]] for run in runs]
 
 
 def _results(classifier: Classifier, windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -125,11 +142,21 @@ def _results(classifier: Classifier, windows: np.ndarray) -> tuple[np.ndarray, n
     return logits.reshape(votes, count, -1), embeddings.reshape(votes, count, -1)
 
 
+def _temperature(logits: np.ndarray, labels: np.ndarray) -> float:
+    """The one with the least cross-entropy between `logits` (votes, classes) and their smoothed `labels`."""
+    doubt = 1 / (len(labels) + 2)  # a few votes without an error do not justify certainty
+    scores = logits / _TEMPERATURES[:, None, None]
+    right = scores[:, np.arange(len(labels)), labels]
+    losses = np.logaddexp.reduce(scores, axis=-1) - (1 - doubt) * right - doubt * scores.mean(axis=-1)
+    return _TEMPERATURES[losses.mean(axis=1).argmin()]
+
+
 def _whiten(points: np.ndarray, firsts: np.ndarray, stretches: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Axes along which votes scatter equally about their stretch's mean, and those means on these axes."""
     means = np.add.reduceat(points, firsts) / np.bincount(stretches)[:, None]
     # Bursts too short for two votes have no scatter of their own.
-    scatter = points - (means[stretches] if len(points) >= 2 * len(means) else means.mean(axis=0))
+    centres = means[stretches] if len(points) >= 2 * len(means) else means.mean(axis=0)
+    scatter = points - centres
     variances, axes = np.linalg.eigh(scatter.T @ scatter / len(points))
     axes /= np.sqrt((variances + _RIDGE * variances.mean() + 1e-12) * len(variances))
     return axes.astype(np.float32), (means @ axes).astype(np.float32)
@@ -144,17 +171,23 @@ def _scatter(points: np.ndarray, means: np.ndarray, votes: Votes) -> np.ndarray:
 
 def _reach(known: Arrays, taught: Votes, held_out: Votes, count: int) -> list[float]:
     """It covers the held-out votes, unless those show that the network misnames what lies so far from its lessons."""
-    margin = 1 + _MARGIN * count / held_out.windows.shape[1]
-
-    def covering(distances: np.ndarray, labels: np.ndarray) -> float:
-        return float(np.quantile(_nearest(known, distances, labels)[labels < taught.logits.shape[-1]], _QUANTILE))
-
     by_spectrum, by_embedding = _distances(known, held_out, count)
-    misnamed = np.where(held_out.named == held_out.labels, np.inf, _nearest(known, by_spectrum, held_out.named))
+    margin = 1 + _MARGIN * count / held_out.windows.shape[1]
+    spectrum_reach = margin * _covering(known, by_spectrum, held_out)
+    embedding_reach = margin * _covering(known, by_embedding, held_out)
+
+    to_named_class = _nearest(known, by_spectrum, held_out.named)
+    misnamed = np.where(held_out.named == held_out.labels, np.inf, to_named_class)
     safe = 0.99 * float(np.quantile(misnamed, _MISNAMED, method="lower"))  # just short of them
-    least = covering(_distances(known, taught, count)[0], taught.labels)
-    spectrum, embedding = (margin * covering(distances, held_out.labels) for distances in (by_spectrum, by_embedding))
-    return [min(spectrum, max(safe, least)), embedding]
+    taught_by_spectrum, _ = _distances(known, taught, count)
+    least = _covering(known, taught_by_spectrum, taught)
+    return [min(spectrum_reach, max(safe, least)), embedding_reach]
+
+
+def _covering(known: Arrays, distances: np.ndarray, votes: Votes) -> float:
+    """The distance within which nearly every vote of a class has a landmark of that class."""
+    nearest = _nearest(known, distances, votes.labels)
+    return float(np.quantile(nearest[votes.labels < votes.classes], _QUANTILE))
 
 
 def _nearest(known: Arrays, distances: np.ndarray, labels: np.ndarray) -> np.ndarray:
@@ -167,8 +200,6 @@ def _distances(known: Arrays, votes: Votes, count: int) -> tuple[np.ndarray, np.
     """From each vote's first `count` windows to each landmark of a class: by spectrum, and by embedding."""
     spectra, embeddings = votes.views(count)
     end = known["class_starts"][-1]
-    return (
-        cdist(spectra, known["spectra"][:end]),
-        cdist(embeddings @ known["embedding_axes"], known["embeddings"][:end])
-        / np.sqrt(known["embedding_scatter"][:end]),
-    )
+    by_spectrum = cdist(spectra, known["spectra"][:end])
+    by_embedding = cdist(embeddings @ known["embedding_axes"], known["embeddings"][:end])
+    return by_spectrum, by_embedding / np.sqrt(known["embedding_scatter"][:end])

@@ -33,8 +33,9 @@ def cut(samples: np.ndarray, *, length: int, hop: int | None = None) -> np.ndarr
 def choose(clips: Sequence[Clip], rng: np.random.Generator, *, count: int) -> list[Clip]:
     """`count` of the clips. Labels get equal shares, and so do the rigs that have a label."""
     sizes = Counter((clip.label, clip.rig) for clip in clips)
-    rigs = Counter(label for label, _ in sizes)
-    odds = np.array([1 / (sizes[clip.label, clip.rig] * rigs[clip.label] * len(rigs)) for clip in clips])
+    rigs_of_label = Counter(label for label, _ in sizes)
+    labels = len(rigs_of_label)
+    odds = np.array([1 / (sizes[clip.label, clip.rig] * rigs_of_label[clip.label] * labels) for clip in clips])
     return [clips[index] for index in rng.choice(len(clips), count, p=odds)]
 
 

@@ -27,8 +27,9 @@ def descend(
 ) -> None:
     """`learning_rate` is the cycle's peak. A window of `NO_CLASS` should favour no class."""
     done = (step + 0.5) / steps
+    share_of_peak = min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
     for group in optimiser.param_groups:
-        group["lr"] = learning_rate * group["factor"] * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
+        group["lr"] = learning_rate * group["factor"] * share_of_peak
     classes = logits.shape[1]
     targets = torch.from_numpy(np.where(labels[:, None] == NO_CLASS, 1 / classes, np.eye(classes)[labels]))
     loss = F.cross_entropy(logits.float(), targets.float().to(logits.device), label_smoothing=_SMOOTHING)

@@ -54,19 +54,25 @@ def revoiced_batches(clips: Sequence[Clip], card: Card, *, swapped: bool) -> Bat
 
 def at_other_speeds(clip: Clip, *, window: int) -> list[Clip]:
     """The middle of a clip at speeds across the range that `revoiced_batches` teaches, with its own resonances."""
-    taps, start = whitener(clip.samples, window=window), max(0, len(clip.samples) - _MOST_WINDOWS * window) // 2
+    taps = whitener(clip.samples, window=window)
+    start = max(0, len(clip.samples) - _MOST_WINDOWS * window) // 2
     stretch = clip.samples[start : start + _MOST_WINDOWS * window]
-    return [
-        replace(clip, samples=revoice(stretch, own=taps, new=taps, speed=speed, length=length))
-        for speed in _SPEED_RATIO ** np.array([-1, -0.5, 0.5, 1])
-        if (length := int((len(stretch) - len(taps)) / speed) // window * window)
-    ]
+    moved = []
+    for speed in _SPEED_RATIO ** np.array([-1, -0.5, 0.5, 1]):
+        whole_windows = int((len(stretch) - len(taps)) / speed) // window
+        if whole_windows:
+            samples = revoice(stretch, own=taps, new=taps, speed=speed, length=whole_windows * window)
+            moved.append(replace(clip, samples=samples))
+    return moved
 
 
 def whitener(samples: np.ndarray, *, window: int) -> np.ndarray:
     """The taps of the filter that takes the resonances out of `samples`."""
-    windows = cut(samples, length=window, hop=max(window // 2, len(samples) // _MOST_WINDOWS)).astype(np.float64)
-    power = np.square(np.abs(rfft((windows - windows.mean(axis=1, keepdims=True)) * np.hanning(window)))).mean(axis=0)
+    hop = max(window // 2, len(samples) // _MOST_WINDOWS)
+    windows = cut(samples, length=window, hop=hop).astype(np.float64)
+    centred = windows - windows.mean(axis=1, keepdims=True)
+    spectra = np.abs(rfft(centred * np.hanning(window)))
+    power = np.square(spectra).mean(axis=0)
     # Tones belong to the excitation, and move with the speed.
     envelope = median_filter(power, _TONE_BINS, mode="mirror") + 1e-6 * power.mean() + 1e-100
     correlation = irfft(envelope)[: window // _ORDERS_IN_WINDOW + 1]

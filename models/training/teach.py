@@ -53,43 +53,71 @@ def teach(
 
     The same lesson goes on from whatever it left in the folder `checkpoints`.
     """
-    card, recipe = lesson.card, lesson.recipe
     checkpoints.mkdir(parents=True, exist_ok=True)
-    stem = checkpoints / _identity(lesson)
-    before, total = 0, recipe.batches + replace(recipe, steps=lesson.final_steps).batches
+    total = lesson.recipe.batches + replace(lesson.recipe, steps=lesson.final_steps).batches
+    course = _Course(lesson, checkpoints / _identity(lesson), progress, swapped=lesson.recipe.swapped, total=total)
 
-    def learn(network: Network, clips: Sequence[Clip], steps: int) -> Classifier:
-        nonlocal recipe, before, total
-        recipe, checkpoint = replace(recipe, steps=steps), stem.with_suffix(f".{before}.checkpoint")
-        batches = augmented_batches(clips, card, recipe)
-        fit(network, batches, recipe, checkpoint=checkpoint, progress=lambda done, _: progress(before + done, total))
-        before += recipe.batches
-        windows, _ = draw(clips, np.random.default_rng(recipe.seed), count=_CALIBRATION_WINDOWS, window=card.window)
-        classifier = load_classifier(prepare_fast_paths(Model(card, round_weights(weights_of(network))), windows))
-        if recipe.swapped and not _names_every_clip(take_votes(classifier, clips, most=lesson.landmarks)):
-            # Rhythm does not tell these faults apart, so they get their own resonances back.
-            recipe, total = replace(recipe, swapped=False), total + recipe.batches
-            return learn(network, clips, steps)
-        return classifier
-
-    def survey(classifier: Classifier, clips: Sequence[Clip]) -> Votes:
-        classless = [replace(clip, label=len(card.labels)) for clip in lesson.classless]
-        some = clips[:: 1 + len(clips) // _MOVED_CLIPS] if recipe.revoiced else []
-        moved = [other for clip in some for other in at_other_speeds(clip, window=card.window)]
-        return take_votes(classifier, [*clips, *moved, *classless], most=lesson.landmarks)
-
-    classifier = learn(_starting_network(lesson), lesson.taught, recipe.steps)
-    taught, held_out = survey(classifier, lesson.taught), take_votes(classifier, lesson.held_out, most=lesson.landmarks)
+    classifier = course.learn(_starting_network(lesson), lesson.taught, steps=lesson.recipe.steps)
+    taught = _survey(classifier, lesson, lesson.taught)
+    held_out = take_votes(classifier, lesson.held_out, most=lesson.landmarks)
     known = landmarks(taught)
     calibration = calibrate(known, taught, held_out)
     model = replace(classifier.model, familiarity=exclude_decoys(known | calibration, held_out))
     validation = _opinions(model, held_out)
+
     if lesson.final_steps:
         clips = [*lesson.taught, *lesson.held_out]
-        classifier = learn(build_network(model), clips, lesson.final_steps)
-        known = landmarks(survey(classifier, clips))
+        classifier = course.learn(build_network(model), clips, steps=lesson.final_steps)
+        known = landmarks(_survey(classifier, lesson, clips))
         model = replace(classifier.model, familiarity=exclude_decoys(known | calibration, held_out))
     return model, validation
+
+
+@dataclass
+class _Course:
+    """A lesson's rounds of training, which share one count of batches. Each has a checkpoint beside `stem`."""
+
+    lesson: Lesson
+    stem: Path
+    progress: Progress
+    swapped: bool  # whether faults still swap their resonances
+    total: int
+    done: int = 0
+
+    def learn(self, network: Network, clips: Sequence[Clip], *, steps: int) -> Classifier:
+        recipe = replace(self.lesson.recipe, steps=steps, swapped=self.swapped)
+        classifier = self._round(network, clips, recipe)
+        if self.swapped and not _names_every_clip(take_votes(classifier, clips, most=self.lesson.landmarks)):
+            # Rhythm does not tell these faults apart, so they get their own resonances back.
+            self.swapped = False
+            self.total += recipe.batches
+            classifier = self._round(network, clips, replace(recipe, swapped=False))
+        return classifier
+
+    def _round(self, network: Network, clips: Sequence[Clip], recipe: Recipe) -> Classifier:
+        card = self.lesson.card
+        batches = augmented_batches(clips, card, recipe)
+        checkpoint = self.stem.with_suffix(f".{self.done}.checkpoint")
+        fit(network, batches, recipe, checkpoint=checkpoint, progress=self._report)
+        self.done += recipe.batches
+
+        model = Model(card, round_weights(weights_of(network)))
+        windows, _ = draw(clips, np.random.default_rng(recipe.seed), count=_CALIBRATION_WINDOWS, window=card.window)
+        return load_classifier(prepare_fast_paths(model, windows))
+
+    def _report(self, done_in_round: int, _: int) -> None:
+        self.progress(self.done + done_in_round, self.total)
+
+
+def _survey(classifier: Classifier, lesson: Lesson, clips: Sequence[Clip]) -> Votes:
+    """The votes from which landmarks are made: of the clips, of some at other speeds, and of the classless ones."""
+    card = lesson.card
+    moved = []
+    if lesson.recipe.revoiced:
+        for clip in clips[:: 1 + len(clips) // _MOVED_CLIPS]:
+            moved += at_other_speeds(clip, window=card.window)
+    classless = [replace(clip, label=len(card.labels)) for clip in lesson.classless]
+    return take_votes(classifier, [*clips, *moved, *classless], most=lesson.landmarks)
 
 
 def _starting_network(lesson: Lesson) -> Network:
@@ -112,7 +140,9 @@ def _starting_network(lesson: Lesson) -> Network:
 
 def _names_every_clip(votes: Votes) -> bool:
     right = votes.named == votes.labels
-    return bool((np.bincount(votes.clips, right) >= _NAMED_SHARE * np.bincount(votes.clips)).all())
+    right_by_clip = np.bincount(votes.clips, right)
+    votes_by_clip = np.bincount(votes.clips)
+    return bool((right_by_clip >= _NAMED_SHARE * votes_by_clip).all())
 
 
 def _opinions(model: Model, votes: Votes) -> list[tuple[int, Opinion]]:

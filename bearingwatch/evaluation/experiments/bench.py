@@ -1,13 +1,13 @@
 """Training and testing a network for an experiment, with every finished run kept in the runs folder."""
 
 import hashlib
-import json
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 import torch
 
@@ -54,37 +54,49 @@ class Bench:
             seeded = replace(recipe, steps=math.ceil(recipe.steps * self.effort), seed=seed)
             for fold in folds(seed):
                 for test, confusion in self._run(name, card, seeded, fold).items():
-                    by_test.setdefault(test, np.zeros((self.seeds, *np.shape(confusion)), int))[seed] += confusion
+                    by_seed = by_test.setdefault(test, np.zeros((self.seeds, *np.shape(confusion)), int))
+                    by_seed[seed] += confusion
         labels = [label.name for label in card.labels]
-        return [
-            Row.of(", ".join(filter(None, (name, test))), confusions, labels, (paper or {}).get(test))
-            for test, confusions in by_test.items()
-        ]
+        rows = []
+        for test, confusions in by_test.items():
+            title = f"{name}, {test}" if test else name
+            rows.append(Row.of(title, confusions, labels, paper.get(test) if paper else None))
+        return rows
 
     def _run(self, name: str, card: Card, recipe: Recipe, fold: Fold) -> dict[str, list[list[int]]]:
         taught, tests = fold
-        digest = hashlib.sha256(repr((card, recipe, {test: len(clips) for test, clips in tests.items()})).encode())
-        for clip in (clip for clips in (taught, *tests.values()) for clip in clips):
-            digest.update(bytes([clip.label]) + clip.samples.tobytes())
         self.runs.mkdir(parents=True, exist_ok=True)
-        result = self.runs / f"{digest.hexdigest()[:16]}.json"
+        result = self.runs / f"{_identity(card, recipe, fold)}.json"
         if result.exists():
-            return json.loads(result.read_text())
+            return msgspec.json.decode(result.read_bytes())
 
         def batches(rng: np.random.Generator, count: int) -> tuple[np.ndarray, np.ndarray]:
             windows, labels = draw(taught, rng, count=count, window=card.window)
             return augment(replay(windows, rng, speed_ratio=recipe.speed_ratio), rng, recipe), labels
 
-        network, checkpoint = _network(card, taught, recipe.seed), result.with_suffix(".checkpoint")
+        network = _network(card, taught, recipe.seed)
+        checkpoint = result.with_suffix(".checkpoint")
         fit(network, batches, recipe, checkpoint=checkpoint, progress=lambda *steps: self.progress(name, *steps))
         confusions = {}
         for test, clips in tests.items():
-            named = predict(network, np.stack([clip.samples for clip in clips]))[0].argmax(axis=1)
+            logits, _ = predict(network, np.stack([clip.samples for clip in clips]))
+            named = logits.argmax(axis=1)
             confusions[test] = confusion_of([clip.label for clip in clips], named, len(card.labels)).tolist()
-        checkpoint.with_suffix(".partial").write_text(json.dumps(confusions))
-        checkpoint.with_suffix(".partial").replace(result)
+        partial = result.with_suffix(".partial")
+        partial.write_bytes(msgspec.json.encode(confusions))
+        partial.replace(result)
         checkpoint.unlink()
         return confusions
+
+
+def _identity(card: Card, recipe: Recipe, fold: Fold) -> str:
+    taught, tests = fold
+    sizes = {test: len(clips) for test, clips in tests.items()}
+    digest = hashlib.sha256(repr((card, recipe, sizes)).encode())
+    for clips in (taught, *tests.values()):
+        for clip in clips:
+            digest.update(bytes([clip.label]) + clip.samples.tobytes())
+    return digest.hexdigest()[:16]
 
 
 def _network(card: Card, taught: Sequence[Clip], seed: int) -> Any:

@@ -27,43 +27,54 @@ def model(entries: Sequence[Entry], bench: Bench) -> Iterator[Row]:
     if card.labels == TEN_CLASSES and any(entry.rig == "cwru" for entry in entries):
         yield _ten_classes(entries, classifier)
     for rig, own in by_rig(entries):
-        start = SEEN if rig in card.trained_on.rigs else 0
-        name = f"{rig}, last 30%" if start else rig
-        truth, named, votes = [], [], []
-        for entry in own:
-            samples = read_clip(entry, label=0, rate=card.rate, lowpass=card.lowpass).part(start, 1).samples
-            classes, opinions = classify(classifier, samples)
-            meaning = _meaning(label_of(entry.label)) if entry.label else ""
-            votes += [(opinion.familiar, meaning in ("", _meaning(opinion.label))) for opinion in opinions]
-            if meaning in map(_meaning, card.labels):
-                truth += [meaning] * len(classes)
-                named += [_meaning(card.labels[index]) for index in classes]
-        if truth:
-            names = list(dict.fromkeys(map(_meaning, card.labels)))
-            confusion = confusion_of([names.index(n) for n in truth], [names.index(n) for n in named], len(names))
-            yield Row.of(f"{name}: windows with the right part", confusion[None], names)
-        if votes:
-            yield Row.share(f"{name}: votes familiar", [familiar for familiar, _ in votes])
-        if truth:
-            yield Row.share(f"{name}: votes familiar and wrong", [familiar and not right for familiar, right in votes])
+        if rig in card.trained_on.rigs:
+            yield from _score_rig(f"{rig}, last 30%", classifier, own, start=SEEN)
+        else:
+            yield from _score_rig(rig, classifier, own, start=0)
+
+
+def _score_rig(name: str, classifier: Classifier, entries: Sequence[Entry], *, start: float) -> Iterator[Row]:
+    card = classifier.model.card
+    meanings = list(dict.fromkeys(map(_meaning, card.labels)))
+    truth, named, familiar, wrong = [], [], [], []
+    for entry in entries:
+        clip = read_clip(entry, label=0, rate=card.rate, lowpass=card.lowpass)
+        classes, opinions = classify(classifier, clip.part(start, 1).samples)
+        meaning = _meaning(label_of(entry.label)) if entry.label else None
+        for opinion in opinions:
+            familiar.append(opinion.familiar)
+            wrong.append(opinion.familiar and meaning not in (None, _meaning(opinion.label)))
+        if meaning in meanings:
+            truth += [meanings.index(meaning)] * len(classes)
+            named += [meanings.index(_meaning(card.labels[index])) for index in classes]
+    if truth:
+        confusion = confusion_of(truth, named, len(meanings))
+        yield Row.of(f"{name}: windows with the right part", confusion[None], meanings)
+    if familiar:
+        yield Row.share(f"{name}: votes familiar", familiar)
+    if truth:
+        yield Row.share(f"{name}: votes familiar and wrong", wrong)
 
 
 def by_rig(entries: Sequence[Entry], most: int = _MOST_ENTRIES) -> Iterator[tuple[str, list[Entry]]]:
     """Each rig's name and entries, thinned evenly to `most`."""
     for rig, group in groupby(sorted(entries, key=lambda entry: entry.rig or ""), lambda entry: entry.rig):
         own = list(group)
-        yield rig or "recordings", [own[at] for at in np.linspace(0, len(own) - 1, min(most, len(own)), dtype=int)]
+        chosen = np.linspace(0, len(own) - 1, min(most, len(own)), dtype=int)
+        yield rig or "recordings", [own[at] for at in chosen]
 
 
 def classify(classifier: Classifier, samples: np.ndarray, vote: int | None = None) -> tuple[np.ndarray, list[Opinion]]:
     """Each window's class, and the opinion of each whole vote; a burst shorter than a vote makes one."""
     card = classifier.model.card
-    if not len(windows := np.ascontiguousarray(cut(samples, length=card.window))):
+    windows = np.ascontiguousarray(cut(samples, length=card.window))
+    if not len(windows):
         return np.empty(0, int), []
     logits, embeddings = classifier.classify(windows)
     vote = min(vote or card.vote_windows, len(windows))
     votes = (slice(at, at + vote) for at in range(0, len(windows) - vote + 1, vote))
-    return logits.argmax(axis=1), [form_opinion(classifier.model, windows[v], logits[v], embeddings[v]) for v in votes]
+    opinions = [form_opinion(classifier.model, windows[rows], logits[rows], embeddings[rows]) for rows in votes]
+    return logits.argmax(axis=1), opinions
 
 
 def _ten_classes(entries: Sequence[Entry], classifier: Classifier) -> Row:

@@ -79,7 +79,8 @@ def attention(entries: Sequence[Entry], bench: Bench) -> Iterator[Row]:
 def ottawa_splits(entries: Sequence[Entry], bench: Bench) -> Iterator[Row]:
     design = _SMALL_IMAGES
     yield from _measure(entries, bench, "random windows", design, 99.80)
-    card, (clips, data) = _card(bench, design), _clips(entries, design.rate)
+    card = _card(bench, design)
+    clips, data = _clips(entries, design.rate)
     for name, split in (("later time", by_time), ("other bearings", by_specimen), ("another rig", by_rig)):
         counts = {"taught": design.taught, "tested": design.tested}
         yield from measure_split(bench, f"{name} ({data})", card, _recipe(design), split(clips), **counts)
@@ -90,7 +91,8 @@ def _measure(
 ) -> list[Row]:
     if not bench.wants(name):
         return []
-    card, (clips, data) = _card(bench, design, **sizes), _clips(entries, design.rate)
+    card = _card(bench, design, **sizes)
+    clips, data = _clips(entries, design.rate)
     windows = spread_windows(clips, count=_WINDOWS, window=card.window)
 
     def fold(seed: int) -> list[Fold]:
@@ -100,18 +102,19 @@ def _measure(
 
 
 def _card(bench: Bench, design: Design, **sizes: Any) -> Card:
-    card, window = card_for(bench, "rtfanet", RACES), round(design.seconds * design.rate)
-    frame = window // 8 | 1
-    return replace(
-        card, rate=design.rate, window=window, sizes=msgspec.structs.replace(card.sizes, frame=frame, **sizes)
-    )
+    card = card_for(bench, "rtfanet", RACES)
+    window = round(design.seconds * design.rate)
+    frame = window // 8 | 1  # it must be odd
+    changed = msgspec.structs.replace(card.sizes, frame=frame, **sizes)
+    return replace(card, rate=design.rate, window=window, sizes=changed)
 
 
 def _clips(entries: Sequence[Entry], rate: float) -> tuple[list[Clip], str]:
     """The recordings at `rate`, and what to call them."""
     clips, data = [], "real speed changes"
     for entry, shape in zip(race_entries(entries), cycle(SHAPES)):
-        if (recording := open_recording(entry)).speed is None:
+        recording = open_recording(entry)
+        if recording.speed is None:
             recording, data = sweep_recording(recording, shape, _SWEEP), "stand-in"
         samples = resample(recording.read()[0], rate=recording.rate, target=rate)
         clips.append(Clip(samples, RACES.index(label_of(entry.label or "")), entry.rig or "", entry.specimen or ""))

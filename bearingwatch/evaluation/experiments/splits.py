@@ -16,13 +16,15 @@ _SPECIMEN_FOLDS = 3
 
 def spread_windows(clips: Sequence[Clip], *, count: int, window: int) -> list[Clip]:
     """`count` windows, as many of each label, evenly spaced along its clips. They overlap where they must."""
-    labels, windows = sorted({clip.label for clip in clips}), []
+    labels = sorted({clip.label for clip in clips})
+    windows = []
     for place, label in enumerate(labels):
         own = [clip for clip in clips if clip.label == label and len(clip.samples) >= window]
         if not own:
             raise UserError(f"every label needs a recording of at least {window} samples at the network's rate")
         edges = np.cumsum([0] + [len(clip.samples) - window + 1 for clip in own])
-        for position in np.linspace(0, edges[-1] - 1, len(range(place, count, len(labels))), dtype=int):
+        share = len(range(place, count, len(labels)))
+        for position in np.linspace(0, edges[-1] - 1, share, dtype=int):
             index = np.searchsorted(edges, position, side="right") - 1
             start = position - edges[index]
             windows.append(replace(own[index], samples=own[index].samples[start : start + window]))
@@ -34,7 +36,9 @@ def at_random(windows: Sequence[Clip], *, taught: int, seed: int, tested: int | 
     rng, labels = np.random.default_rng(seed), np.array([window.label for window in windows])
     ranks = np.empty(len(windows))
     for label in set(labels):
-        ranks[labels == label] = (rng.permutation(count := int((labels == label).sum())) + 0.5) / count
+        own = labels == label
+        count = int(own.sum())
+        ranks[own] = (rng.permutation(count) + 0.5) / count
     shuffled = [windows[index] for index in np.argsort(ranks, kind="stable")]
     return shuffled[:taught], shuffled[-tested if tested else taught :]
 
@@ -49,11 +53,11 @@ def by_specimen(clips: Sequence[Clip]) -> list[Sides]:
     specimens: dict[tuple[str, int], list[str]] = {}
     for rig, label, specimen in sorted({(clip.rig, clip.label, clip.specimen) for clip in clips}):
         specimens.setdefault((rig, label), []).append(specimen)
-    folded = [
-        (clip, names.index(clip.specimen) % _SPECIMEN_FOLDS)
-        for clip in clips
-        if len(names := specimens[clip.rig, clip.label]) >= _SPECIMEN_FOLDS
-    ]
+    folded = []
+    for clip in clips:
+        names = specimens[clip.rig, clip.label]
+        if len(names) >= _SPECIMEN_FOLDS:
+            folded.append((clip, names.index(clip.specimen) % _SPECIMEN_FOLDS))
     return _leave_each_out(folded) if len({clip.label for clip, _ in folded}) > 1 else []
 
 

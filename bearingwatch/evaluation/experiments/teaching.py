@@ -29,14 +29,15 @@ def teaching(entries: Sequence[Entry], bench: Bench) -> Iterator[Row]:
         raise UserError("this experiment needs a rig whose labels were all recorded at two or more values of `rpm`")
     for rig, own, held_out in folds:
         name = f"{rig} without {np.median([entry.rpm or 0 for entry in held_out]):.0f} rpm"
-        for seed in range(bench.seeds if bench.wants(name) else 0):
-            classifier = _taught(bench, name, [entry for entry in own if entry not in held_out], seed)
+        if not bench.wants(name):
+            continue
+        taught = [entry for entry in own if entry not in held_out]
+        strangers = [entry for other, some in by_rig(entries, _FOREIGN_ENTRIES) if other != rig for entry in some]
+        for seed in range(bench.seeds):
+            classifier = _taught(bench, name, taught, seed)
             title = f"{name}, seed {seed}" if bench.seeds > 1 else name
             yield from _score_own(title, classifier, held_out, np.random.default_rng(seed))
-            strangers = [e for other, some in by_rig(entries, _FOREIGN_ENTRIES) if other != rig for e in some]
-            clips = (read_clip(entry, label=0, rate=classifier.model.card.rate) for entry in strangers)
-            if familiar := [opinion.familiar for clip in clips for opinion in classify(classifier, clip.samples)[1]]:
-                yield Row.share(f"{title}: other rigs' votes familiar", familiar)
+            yield from _score_strangers(title, classifier, strangers)
 
 
 def _whole_speeds(entries: Sequence[Entry]) -> list[list[Entry]]:
@@ -60,15 +61,30 @@ def _taught(bench: Bench, name: str, entries: Sequence[Entry], seed: int) -> Cla
 
 
 def _score_own(name: str, classifier: Classifier, entries: Sequence[Entry], rng: np.random.Generator) -> Iterator[Row]:
-    card, truth, named, votes = classifier.model.card, [], [], []
+    card = classifier.model.card
+    windows_in_second = max(1, int(card.rate / card.window))
+    truth, named, familiar, wrong = [], [], [], []
     for entry in entries:
-        samples = read_clip(entry, label=0, rate=card.rate).samples * np.float32(10 ** rng.uniform(-3, 3))
-        seconds = classify(classifier, samples, vote=max(1, int(card.rate / card.window)))[1]
         label = label_of(entry.label or "")
+        gain = np.float32(10 ** rng.uniform(-3, 3))
+        samples = read_clip(entry, label=0, rate=card.rate).samples * gain
+        _, seconds = classify(classifier, samples, vote=windows_in_second)
         truth += [card.labels.index(label)] * len(seconds)
         named += [card.labels.index(opinion.label) for opinion in seconds]
-        votes += [(opinion.familiar, opinion.label == label) for opinion in classify(classifier, samples)[1]]
+        _, votes = classify(classifier, samples)
+        familiar += [opinion.familiar for opinion in votes]
+        wrong += [opinion.familiar and opinion.label != label for opinion in votes]
     confusion = confusion_of(truth, named, len(card.labels))
     yield Row.of(f"{name}: its seconds named right", confusion[None], [label.name for label in card.labels])
-    yield Row.share(f"{name}: its votes familiar", [familiar for familiar, _ in votes])
-    yield Row.share(f"{name}: its votes familiar and wrong", [familiar and not right for familiar, right in votes])
+    yield Row.share(f"{name}: its votes familiar", familiar)
+    yield Row.share(f"{name}: its votes familiar and wrong", wrong)
+
+
+def _score_strangers(name: str, classifier: Classifier, entries: Sequence[Entry]) -> Iterator[Row]:
+    familiar = []
+    for entry in entries:
+        clip = read_clip(entry, label=0, rate=classifier.model.card.rate)
+        _, votes = classify(classifier, clip.samples)
+        familiar += [opinion.familiar for opinion in votes]
+    if familiar:
+        yield Row.share(f"{name}: other rigs' votes familiar", familiar)

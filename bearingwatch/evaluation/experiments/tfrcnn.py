@@ -51,7 +51,9 @@ def branches(entries: Sequence[Entry], bench: Bench) -> Iterator[Row]:
 
 def cwru_splits(entries: Sequence[Entry], bench: Bench) -> Iterator[Row]:
     ten = card_for(bench, "tfrcnn", TEN_CLASSES)
-    loads, recipe, counts = _load_windows(entries, ten), _recipe(ten), {"taught": _TAUGHT, "tested": 3 * _TESTED}
+    loads = _load_windows(entries, ten)
+    recipe = _recipe(ten)
+    counts = {"taught": _TAUGHT, "tested": 3 * _TESTED}
     yield from bench.measure("random windows (DS4)", ten, recipe, lambda seed: one_fold(_ds4(loads, seed)), {"": 99.52})
     clips = [clip for load in LOADS for clip in ten_class_clips(entries, load=load)]
     yield from measure_split(bench, "later time", ten, recipe, by_time(clips), **counts)

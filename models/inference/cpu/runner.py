@@ -26,12 +26,10 @@ def on_cpu(model: Model, *, threads: int | None = None, processor: Processor | N
         classify = _choose(model, processor or host())
     except (KeyError, ValueError) as error:
         raise UserError(f"the weights of model {model.card.name!r} do not fit its card ({error})") from error
-    small = (
-        isinstance(model.card.sizes, TfrcnnSizes) and sum(w.size for w in model.weights.values()) < _SMALL_MODEL_WEIGHTS
-    )
-    return in_threads(
-        classify, threads=threads or min(usable_cores(), _MOST_THREADS), share=_SMALL_MODEL_SHARE if small else 1
-    )
+    weights = sum(weight.size for weight in model.weights.values())
+    small = isinstance(model.card.sizes, TfrcnnSizes) and weights < _SMALL_MODEL_WEIGHTS
+    threads = threads or min(usable_cores(), _MOST_THREADS)
+    return in_threads(classify, threads=threads, share=_SMALL_MODEL_SHARE if small else 1)
 
 
 def usable_cores() -> int:
