@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 from kafka.consumer.fetcher import ConsumerRecord
 
-CAPACITY = 64 * 2**20  # bytes over all partitions; past its share a partition is paused
+from agent.service.transport.unpacking import unpacked_size
+
+CAPACITY = 64 * 2**20  # unpacked bytes over all partitions; past its share a partition is paused
 
 _BATCH = 2 * 2**20  # bytes: about 1,000 windows
 _RECORD_OVERHEAD = 1024  # bytes of Python objects, so that empty records are bounded too
@@ -85,7 +87,10 @@ class Inbox:
 
     def put(self, partition: int, records: list[ConsumerRecord], *, fetched: int, more: bool, at: float) -> None:
         now_ms = time.time() * 1000
-        arrivals = [Arrival(record, min(record.timestamp, now_ms), _size(record), at) for record in records]
+        arrivals = [
+            Arrival(record, min(record.timestamp, now_ms), unpacked_size(record) + _RECORD_OVERHEAD, at)
+            for record in records
+        ]
         with self._changed:
             lane = self._lanes[partition]
             lane.arrivals += arrivals
@@ -153,8 +158,3 @@ class Inbox:
                 lane.awaited_until = now + _FETCH_PATIENCE
                 break
         return batch
-
-
-def _size(record: ConsumerRecord) -> int:
-    parts = record.serialized_key_size + record.serialized_value_size + record.serialized_header_size
-    return parts + _RECORD_OVERHEAD

@@ -7,6 +7,8 @@ from kafka.errors import KafkaConnectionError, StaleMetadata
 from kafka.net.transport import KafkaSSLTransport, KafkaTCPTransport
 from kafka.record.default_records import DefaultRecordBatch
 
+from agent.service.transport.unpacking import bound_unpacking
+
 _list_offsets = Fetcher._send_list_offsets_requests
 _read_record = DefaultRecordBatch._read_msg
 _read_tls = KafkaSSLTransport._sock_recv
@@ -17,6 +19,7 @@ def apply_patches() -> None:
     KafkaSSLTransport._sock_recv = _receive_tls
     DefaultRecordBatch._read_msg = _read_any_record
     Fetcher._send_list_offsets_requests = _list_offsets_at_leaders
+    bound_unpacking()
 
 
 async def _list_offsets_at_leaders(fetcher: Any, timestamps: dict) -> tuple[dict, set]:
