@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 _STOP_WITHIN = 12.0  # seconds, whatever the broker does
 _RETRY = 1.0
+_MOST_PAGES = 64  # that are made at once
 
 
 class Agent:
@@ -39,6 +40,7 @@ class Agent:
         self._stopping = threading.Event()
         self._session: Session | None = None
         self._error: BaseException | None = None
+        self._page_slots = threading.Semaphore(_MOST_PAGES)
         self._server = Server(settings.http, self._route)
         self.address = f"{settings.http.listen.rpartition(':')[0]}:{self._server.server_address[1]}"
 
@@ -125,7 +127,16 @@ class Agent:
             return _probe_response([f"the {loop} is stuck" for loop in stalled])
         if path == "/readyz":
             return _probe_response(list(self._health.troubles.values()))
-        return respond(path, query, self.verdicts, self.view)
+        return self._page(path, query)
+
+    def _page(self, path: str, query: dict[str, str]) -> Response:
+        """A page waits for the worker. If that is stuck, requests must not pile up until the probes go unanswered."""
+        if not self._page_slots.acquire(blocking=False):
+            return _probe_response(["too many pages are being made; try again"])
+        try:
+            return respond(path, query, self.verdicts, self.view)
+        finally:
+            self._page_slots.release()
 
     def _metrics(self) -> bytes:
         session = self._session

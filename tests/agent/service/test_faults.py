@@ -1,9 +1,11 @@
 """The promise: after any fault, the events, without repeated ids, are those of an undisturbed run."""
 
 import random
+import select
 import signal
+import socket
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 
 import pytest
@@ -228,14 +230,24 @@ def test_a_worker_that_cannot_work_at_all_ends_the_agent_and_commits_nothing(dat
     assert read_topic(kafka, kafka.rejected_topic) == []
 
 
-def test_a_stuck_worker_fails_healthz_and_pauses_the_input(data, kafka, start):
+@pytest.mark.parametrize("flat", [False, True], ids=["plain", "flat and compressed"])
+def test_a_stuck_worker_fails_healthz_and_pauses_the_input(data, kafka, start, flat):
     agent = start(trouble="stuck", worker={"stall_timeout": 4})
     assert agent.get("/healthz")[0] == 200
     before = agent.memory()
-    send(kafka, frames := frames_of({"pump": life(data, ("healthy", 20))}, seconds=20) * 250)  # 240 MB
+    frames = frames_of({"pump": life(data, ("healthy", 20))}, seconds=20) * 250  # 240 MB
+    if flat:
+        frames = [replace(frames[0], samples=0 * frames[0].samples)] * len(frames)
+    send(kafka, frames, compression_type="zstd" if flat else None)
     wait_until(lambda: agent.get("/healthz") == (503, "the worker is stuck\n"), "/healthz to fail")
     wait_until(lambda: agent.metric("consumer_lag_frames") == len(frames), "the lag to show")
     assert agent.memory() - before < 100e6
+
+    with ExitStack() as stack:  # a sensor's page waits for the worker
+        browsers = [stack.enter_context(socket.create_connection(("127.0.0.1", agent.port))) for _ in range(100)]
+        for browser in browsers:
+            browser.sendall(b"GET /?sensor=pump HTTP/1.0\r\n\r\n")
+        wait_until(lambda: len(select.select(browsers, [], [], 0)[0]) >= 36, "requests to stop piling up")
 
 
 def test_a_worker_that_asks_in_vain_for_checkpoints_fails_healthz_and_its_one_frame_is_lag(data, kafka, start):
