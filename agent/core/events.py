@@ -1,8 +1,10 @@
 """A change of verdict as a CloudEvent."""
 
+import re
 import uuid
 from dataclasses import dataclass
 from typing import Literal
+from urllib.parse import quote
 
 import msgspec
 
@@ -17,6 +19,9 @@ EventType = Literal[
 ]
 
 _ID_NAMESPACE = uuid.uuid5(uuid.NAMESPACE_URL, "urn:bearingwatch:event")
+# CloudEvents allows no control character in an attribute, and none of Unicode's noncharacters.
+_PLANE_ENDS = "".join(chr(plane << 16 | end) for plane in range(17) for end in (0xFFFE, 0xFFFF))
+_DISALLOWED = re.compile(rf"[\x00-\x1f\x7f-\x9f\ufdd0-\ufdef{_PLANE_ENDS}]")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,8 +55,14 @@ class Event:
 
     def encode(self) -> bytes:
         data = Change(**vars(self.verdict), previous=self.previous.state)
-        event = CloudEvent(id=self.id, type=self.type, subject=self.sensor, time=format_time(self.time), data=data)
+        subject = as_subject(self.sensor)
+        event = CloudEvent(id=self.id, type=self.type, subject=subject, time=format_time(self.time), data=data)
         return msgspec.json.encode(event)
+
+
+def as_subject(name: str) -> str:
+    """The name, with whatever CloudEvents disallows percent-encoded."""
+    return _DISALLOWED.sub(lambda character: quote(character[0]), name)
 
 
 def make_event(sensor: str, *, time: float, position: object, previous: Status, verdict: Verdict) -> Event:

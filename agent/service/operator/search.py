@@ -12,6 +12,7 @@ import msgspec
 
 from agent.config.fields import parse_time
 from agent.config.kafka import KafkaSettings
+from agent.core.frames.decode import sensor_of
 from agent.service.clients import BrokerError, broker_errors, make_consumer, partitions_of
 from models.errors import UserError
 
@@ -63,10 +64,9 @@ def find_event(kafka: KafkaSettings, event: str, patterns: list[str]) -> tuple[s
             heading = msgspec.json.decode(record.value or b"", type=_Heading)
         except msgspec.DecodeError:
             continue
-        if heading.id == event or (
-            event == "latest" and heading.type.endswith("fault.raised") and fits(heading.subject)
-        ):
-            found.append((record.timestamp, heading.subject, parse_time(heading.time)))
+        sensor = sensor_of(record.key) or heading.subject  # the key spells every id exactly
+        if heading.id == event or (event == "latest" and heading.type.endswith("fault.raised") and fits(sensor)):
+            found.append((record.timestamp, sensor, parse_time(heading.time)))
     if not found:
         what = "no fault raised on those sensors" if event == "latest" else f"no event with the id {event!r}"
         raise UserError(f"{kafka.events_topic} holds {what}")
