@@ -1,10 +1,12 @@
 """Logs for a person or, as JSON, for a collector. No line of code can flood them."""
 
-import json
 import logging
+import re
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
+
+import msgspec
 
 from agent.config.settings import LogSettings
 from agent.text import printable
@@ -78,10 +80,21 @@ class _Formatter(logging.Formatter):
         level, message = record.levelname.lower(), record.getMessage()
         trace = {"traceback": self.formatException(record.exc_info)} if record.exc_info else {}
         if self._as_json:
-            return json.dumps({"time": when, "level": level, "logger": record.name, "message": message} | trace)
+            return _ascii_json({"time": when, "level": level, "logger": record.name, "message": message} | trace)
         source = "" if record.name.startswith("agent.") else f"{record.name}: "
         lines = [
             f"{when} {level:7} {source}{message}",
             *(f"  {line}" for line in trace.get("traceback", "").splitlines()),
         ]
         return "\n".join(map(printable, lines))
+
+
+def _ascii_json(fields: dict[str, str]) -> str:
+    """In ASCII, so that it is one line of JSON whatever the stream's encoding."""
+    encodable = {name: text.encode(errors="backslashreplace").decode() for name, text in fields.items()}
+    return re.sub(r"[^ -~]", _json_escape, msgspec.json.encode(encodable).decode())
+
+
+def _json_escape(character: re.Match[str]) -> str:
+    code_units = character[0].encode("utf-16-be").hex(" ", 2).split()
+    return "".join(f"\\u{unit}" for unit in code_units)

@@ -1,6 +1,6 @@
 """`bearingwatch schema`"""
 
-import json
+import sys
 from typing import Annotated, Literal
 
 from typer import Argument
@@ -18,4 +18,5 @@ def schema(of: Annotated[Literal["frame", "event", "configuration"], Argument(he
         described = Settings.model_json_schema()
     else:
         described = msgspec.json.schema(JsonFrame if of == "frame" else CloudEvent)
-    print(json.dumps({"$schema": "https://json-schema.org/draft/2020-12/schema"} | described, indent=2))
+    document = msgspec.json.encode({"$schema": "https://json-schema.org/draft/2020-12/schema"} | described)
+    sys.stdout.buffer.write(msgspec.json.format(document) + b"\n")

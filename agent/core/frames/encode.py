@@ -2,12 +2,16 @@
 
 from typing import Literal
 
+import msgspec
 import numpy as np
-import orjson
 
 from agent.core.frames.frame import Frame
 
 Encoding = Literal["json", "float32", "int16"]
+
+# For each of float32's exponents, a power of ten that makes the gap between neighbouring floats at least 2.
+_GAPS = 2.0 ** (np.arange(256).clip(1) - 150)
+_DECIMAL_SCALES = 10.0 ** np.ceil(-np.log10(_GAPS / 2))
 
 
 def encode_frame(frame: Frame, encoding: Encoding) -> tuple[bytes, bytes, list[tuple[str, bytes]]]:
@@ -17,10 +21,10 @@ def encode_frame(frame: Frame, encoding: Encoding) -> tuple[bytes, bytes, list[t
     key = frame.sensor.encode()
     named = frame.axes != ("",)
     if encoding == "json":
-        rows = np.ascontiguousarray(frame.samples)
+        rows = _short_decimals(frame.samples)
         samples = dict(zip(frame.axes, rows, strict=True)) if named else rows[0]
         document = {"sensor": frame.sensor, **fields, "samples": samples}
-        return key, orjson.dumps(document, option=orjson.OPT_SERIALIZE_NUMPY), []
+        return key, msgspec.json.encode(document, enc_hook=np.generic.item), []
 
     fields["dtype"] = encoding
     if named:
@@ -33,3 +37,11 @@ def encode_frame(frame: Frame, encoding: Encoding) -> tuple[bytes, bytes, list[t
     else:
         value = interleaved.astype("<f4", copy=False).tobytes()
     return key, value, [(name, str(text).encode()) for name, text in fields.items()]
+
+
+def _short_decimals(samples: np.ndarray) -> list[list[float]]:
+    """Numbers of about nine digits that read back as the same float32s. Spelt exactly, each would take 17."""
+    samples = samples.astype(np.float32, copy=False)
+    exponents = (samples.view(np.uint32) >> 23) & 0xFF
+    scales = _DECIMAL_SCALES.take(exponents)
+    return (np.rint(samples * scales) / scales).tolist()

@@ -45,3 +45,11 @@ def test_json_logs_are_one_object_a_line_and_debug_does_not_open_the_libraries(c
     log.debug("sensor %r", "pump")
     (line,) = capsys.readouterr().err.splitlines()
     assert json.loads(line).items() >= {"level": "debug", "message": "sensor 'pump'"}.items()
+
+
+def test_json_logs_are_ascii_whatever_a_message_holds(capsys):
+    logs.set_up_logging(LogSettings(format="json"))
+    log.info("%s, and a file name that is no UTF-8: %s", text := "Lüfter 泵 \U0001f527 \u2028\x9b\x7f\n", "\udce9")
+    (line,) = capsys.readouterr().err.splitlines()
+    assert line.isascii()
+    assert json.loads(line)["message"] == f"{text}, and a file name that is no UTF-8: \\udce9"

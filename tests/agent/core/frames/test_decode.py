@@ -154,3 +154,13 @@ def test_counts_without_a_scale_are_raw():
 def test_floats_in_the_wrong_byte_order_reach_the_verdict():
     frame = from_binary(NOISE.byteswap(), dtype="float32", rate=12000)
     assert np.abs(frame.samples).max() == np.float32(limits.LARGEST_SAMPLE)
+
+
+def test_json_spells_any_float32_so_that_it_reads_back_and_keeps_a_signal_short():
+    patterns = np.random.default_rng(0).integers(2**32, size=200_000, dtype=np.uint32).view(np.float32)
+    powers = np.ldexp(np.float32(1), np.arange(-149, 128))
+    samples = np.concatenate([patterns[np.isfinite(patterns)], powers, np.nextafter(powers, np.float32(0))])
+    _, value, _ = encode_frame(Frame("pump", np.float64(1), 12000, samples[None]), "json")
+    np.testing.assert_array_equal(np.array(json.loads(value)["samples"], np.float32), samples)
+    _, value, _ = encode_frame(Frame("pump", 1.0, 12000, NOISE[None]), "json")
+    assert len(value) < 13 * len(NOISE)
