@@ -1,5 +1,6 @@
 """The `bearingwatch` program: its commands, and how their errors reach the user."""
 
+import io
 import sys
 
 import typer
@@ -30,8 +31,22 @@ app.add_typer(evaluate, name="evaluate")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # as standard error does with what it cannot encode
     try:
-        app(prog_name="bearingwatch")
+        try:
+            app(prog_name="bearingwatch")
+        finally:
+            _flush_output()
     except (UserError, OSError) as error:
         print("bearingwatch:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
         sys.exit(2)
+
+
+def _flush_output() -> None:
+    """Left until Python exits, a full disk would show as an ignored exception."""
+    try:
+        print(end="", flush=True)
+    except OSError:
+        sys.stdout.close()  # fails in the same way, but gives up what is buffered
+        raise

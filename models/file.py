@@ -13,6 +13,7 @@ from safetensors.numpy import save
 from models.card import Card
 from models.errors import UserError
 from models.formats import FORMAT_VERSION, READABLE_VERSIONS, decode_card, identity_of
+from models.writing import replacing
 
 BUNDLED = ("tfrcnn-small", "tfrcnn", "rtfanet")
 BUNDLED_FOLDER = Path(__file__).parent / "bundled"
@@ -63,9 +64,8 @@ def save_model(model: Model, path: Path) -> None:
     stored = {name: np.asarray(array, order="C") for name, array in stored.items()}
     text = msgspec.json.encode(model.card)
     header = {"bearingwatch": str(FORMAT_VERSION), "card": text.decode(), "checksum": _checksum(text, stored)}
-    partial = path.with_name(f"{path.name}.partial")
-    partial.write_bytes(save(stored, header))
-    partial.replace(path)
+    with replacing(path) as partial:
+        partial.write_bytes(save(stored, header))
 
 
 def round_weights(weights: Arrays) -> Arrays:

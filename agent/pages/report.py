@@ -15,6 +15,7 @@ from agent.pages.chart import Chart
 from agent.pages.images import Picture, tfcf_pictures
 from agent.pages.render import render
 from agent.pages.wording import rank, standing
+from models.writing import replacing
 
 MOST_SECTIONS = 100  # further items, the least worrying, are only listed
 _MOST_ALARMS = 40
@@ -58,7 +59,8 @@ def write_report(
         refused=refused,
         written=time.time(),
     )
-    path.write_bytes(page)
+    with replacing(path) as partial:
+        partial.write_bytes(page)
 
 
 def _section(item: ReportItem, *, history: bool) -> _Section:

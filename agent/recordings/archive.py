@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
-import soundfile
 
 from agent.core.frames.frame import Frame
 from agent.recordings.entry import Entry
+from agent.recordings.growing_wav import append_samples
 from agent.recordings.manifest import write_manifest
 from models.errors import UserError
 
@@ -22,23 +22,31 @@ class _Stretch:
     entry: Entry
     kind: tuple[object, ...]  # what may not change within a file
     rate: float
-    length: int = 0
+    length: int = 0  # samples of each axis
+    written: int = 0  # those of them that are in the file
     held: list[np.ndarray] = field(default_factory=list)
     speeds: list[tuple[float, float]] = field(default_factory=list)  # each frame's centre in seconds, and its rpm
 
 
 class Archive:
-    """Writes only into a folder that is new or empty."""
+    """Writes only into a folder that is new or empty.
+
+    Once a write has failed, `failure` says why and no more samples are written. The manifest lists those that were.
+    """
 
     def __init__(self, folder: Path) -> None:
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise UserError(f"{folder} is not empty, and nothing is overwritten: name a new folder")
         self.folder = folder
-        self.seconds = 0.0
-        self._entries: list[Entry] = []
+        self.failure: OSError | None = None
         self._stretches: dict[str, _Stretch] = {}
-        self._files: list[Path] = []
+        self._finished: list[_Stretch] = []
         self._begun = self._held = 0
+
+    @property
+    def seconds(self) -> float:
+        """Of signal in the finished files."""
+        return sum(stretch.written / stretch.rate for stretch in self._finished)
 
     def add(self, frame: Frame, *, follows: bool, bearing: str | None) -> None:
         stretch, kind = self._stretches.get(frame.sensor), (frame.rate, frame.unit, frame.axes)
@@ -50,7 +58,6 @@ class Archive:
             stretch.speeds.append((stretch.length / frame.rate + frame.duration / 2, frame.rpm))
         stretch.held.append(frame.samples)
         stretch.length += frame.samples.shape[1]
-        self.seconds += frame.duration
         self._held += frame.samples.nbytes + 256
         if self._held > _MOST_HELD:
             for each in self._stretches.values():
@@ -61,15 +68,13 @@ class Archive:
         """Finish the files and, if there are any, write the manifest."""
         while self._stretches:
             self._finish(self._stretches.popitem()[1])
-        self._entries.sort(key=lambda entry: (entry.sensor, entry.time))
-        if self._entries:
-            write_manifest(self.folder / "manifest.csv", self._entries)
-        return self._entries
+        self._write_manifest()
+        return self._entries()
 
     def discard(self) -> None:
-        for path in self._files:
-            path.unlink()
-        self._entries, self._stretches, self._files = [], {}, []
+        for stretch in (*self._finished, *self._stretches.values()):
+            _remove_files(stretch)
+        self._finished, self._stretches = [], {}
 
     def _new_entry(self, frame: Frame, bearing: str | None) -> Entry:
         self._begun += 1  # the number alone keeps names apart, whatever the ids
@@ -80,29 +85,63 @@ class Archive:
         return replace(entry, sensor=frame.sensor, time=frame.time)
 
     def _write(self, stretch: _Stretch) -> None:
-        if not stretch.held:
+        held, stretch.held = stretch.held, []
+        if not held or self.failure:
             return
-        samples, path = np.concatenate(stretch.held, axis=1).T, stretch.entry.path
-        if len(samples) == stretch.length:
+        samples = np.concatenate(held, axis=1)
+        try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            file = soundfile.SoundFile(path, "x", round(stretch.rate), samples.shape[1], "FLOAT")
-            self._files.append(path)
+            append_samples(stretch.entry.path, samples, rate=round(stretch.rate), after=stretch.written)
+        except OSError as error:
+            self.failure = error
         else:
-            file = soundfile.SoundFile(path, "r+")
-            file.seek(0, soundfile.SEEK_END)
-        with file:
-            file.write(samples)
-        stretch.held = []
+            stretch.written += samples.shape[1]
 
     def _finish(self, stretch: _Stretch) -> None:
         self._write(stretch)
-        entry, speeds = stretch.entry, [rpm for _, rpm in stretch.speeds]
-        if len(set(speeds)) > 1:
-            table = entry.path.with_suffix(".rpm.csv")
-            with table.open("x") as file:
-                file.writelines(["time (s),rpm\n", *(f"{time!r},{rpm!r}\n" for time, rpm in stretch.speeds)])
-            self._files.append(table)
-            entry = replace(entry, speed=table, rpm=round(sum(speeds) / len(speeds), 1))
-        elif speeds:
-            entry = replace(entry, rpm=speeds[0])
-        self._entries.append(entry)
+        if not stretch.written:
+            return
+        self._finished.append(stretch)
+        try:
+            _note_speed(stretch)
+        except OSError as error:
+            self.failure = error
+            self._remove_latest()
+
+    def _write_manifest(self) -> None:
+        """Files are of no use without it, so on a full disk the latest make room."""
+        manifest = self.folder / "manifest.csv"
+        while self._finished:
+            try:
+                write_manifest(manifest, self._entries())
+                return
+            except OSError as error:
+                self.failure = error
+                manifest.unlink(missing_ok=True)
+                self._remove_latest()
+
+    def _entries(self) -> list[Entry]:
+        return sorted((stretch.entry for stretch in self._finished), key=lambda entry: (entry.sensor, entry.time))
+
+    def _remove_latest(self) -> None:
+        _remove_files(self._finished.pop())
+
+
+def _note_speed(stretch: _Stretch) -> None:
+    """In the stretch's entry, and in a table beside its file if the speed changed."""
+    seconds = stretch.written / stretch.rate
+    rows = [(time, rpm) for time, rpm in stretch.speeds if time < seconds]
+    speeds = [rpm for _, rpm in rows]
+    stretch.speeds = []
+    if len(set(speeds)) > 1:
+        table = stretch.entry.path.with_suffix(".rpm.csv")
+        stretch.entry = replace(stretch.entry, speed=table, rpm=round(sum(speeds) / len(speeds), 1))
+        table.write_text("".join(["time (s),rpm\n", *(f"{time!r},{rpm!r}\n" for time, rpm in rows)]))
+    elif speeds:
+        stretch.entry = replace(stretch.entry, rpm=speeds[0])
+
+
+def _remove_files(stretch: _Stretch) -> None:
+    stretch.entry.path.unlink(missing_ok=True)
+    if stretch.entry.speed:
+        stretch.entry.speed.unlink(missing_ok=True)

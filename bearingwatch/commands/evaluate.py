@@ -1,4 +1,5 @@
 import os
+import sys
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
@@ -52,7 +53,7 @@ def rigs(
     with Console(stderr=True).status("Scoring") as status:
         scorecard = score_rigs(data or _data(), model=model, synthetic_hours=synthetic_hours, progress=status.update)
     if as_json:
-        print(msgspec.json.encode(scorecard).decode())
+        sys.stdout.buffer.write(msgspec.json.encode(scorecard) + b"\n")
     else:
         print_scorecard(scorecard, Console())
 
@@ -104,7 +105,7 @@ def _experiment(name: str, module: str) -> Callable[..., None]:
         if not rows:
             raise UserError(f"no run of {name} has {only!r} in its name" if only else "the recordings are too short")
         if as_json:
-            print(msgspec.json.encode(rows).decode())
+            sys.stdout.buffer.write(msgspec.json.encode(rows) + b"\n")
         else:
             Console().print(table_of(rows))
         if matrices := [row for row in rows if row.confusion]:

@@ -15,6 +15,7 @@ from models.networks import build_network
 from models.networks.gradcam import grad_cam
 from models.networks.rtfanet import Rtfanet
 from models.training.clips import cut
+from models.writing import replacing
 
 _MOST_ROWS = 6
 
@@ -46,4 +47,5 @@ def draw_grad_cam(entries: Sequence[Entry], model: Model, path: Path) -> None:
             axes.set_title(title, parse_math=False)
             axes.set(xlabel="ms", ylabel="Hz")
     path.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(path, dpi=90)
+    with replacing(path) as partial:
+        figure.savefig(partial, dpi=90)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 
 from models.errors import UserError
 from models.training.dense import refit_dense
@@ -15,6 +15,7 @@ from models.training.descent import descend, optimiser_for
 from models.training.inputs import DEVICE, inputs_of
 from models.training.recipe import Batches, Progress, Recipe
 from models.training.start import learning_rate_factors
+from models.writing import replacing
 
 _CHECKPOINT_SECONDS = 30.0
 _WIDE = 1_000_000  # weights; in a smaller network the casts cost what bfloat16 saves
@@ -60,9 +61,9 @@ def _save(path: Path, network: torch.nn.Module, optimiser: torch.optim.Optimizer
     tensors = {f"network/{name}": value for name, value in network.state_dict().items()}
     for name, parameter in network.named_parameters():
         tensors |= {f"{key}/{name}": value for key, value in optimiser.state[parameter].items()}
-    partial = path.with_name(f"{path.name}.partial")
-    save_file({name: value.contiguous() for name, value in tensors.items()} | {"done": torch.tensor(step)}, partial)
-    partial.replace(path)
+    stored = {name: value.contiguous() for name, value in tensors.items()} | {"done": torch.tensor(step)}
+    with replacing(path) as partial:
+        partial.write_bytes(save(stored))
 
 
 def _resume(path: Path, network: torch.nn.Module, optimiser: torch.optim.Optimizer) -> int:

@@ -5,9 +5,8 @@ from collections import Counter, defaultdict
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
+from itertools import takewhile
 from pathlib import Path
-
-import soundfile
 
 from agent.config.sensors import config_for
 from agent.config.settings import Settings
@@ -33,19 +32,24 @@ class Saved:
 
 def record_frames(settings: Settings, patterns: list[str], folder: Path, *, start: float, end: float) -> Saved:
     """Skip ahead by the records' timestamps; but read the whole topic if that may have missed something."""
-    try:
-        for since in (start - _CLOCK_LEAD, -math.inf) if start > _CLOCK_LEAD else (-math.inf,):
-            archive, saved = Archive(folder), Saved(unmatched=set(patterns))
-            try:
-                trusted = _scan(settings, patterns, archive, saved, start=start, end=end, since=since)
-                if since > 0 and (saved.unmatched or not trusted):
-                    archive.discard()
-                    continue
-            finally:
-                saved.entries, saved.seconds = archive.close(), archive.seconds
-            break
-    except soundfile.LibsndfileError as error:
-        raise UserError(f"cannot write in {folder}: {error}") from None
+    for since in (start - _CLOCK_LEAD, -math.inf) if start > _CLOCK_LEAD else (-math.inf,):
+        archive, saved = Archive(folder), Saved(unmatched=set(patterns))
+        try:
+            trusted = _scan(settings, patterns, archive, saved, start=start, end=end, since=since)
+            if since > 0 and (saved.unmatched or not trusted) and not archive.failure:
+                archive.discard()
+                continue
+        finally:
+            saved.entries = archive.close()
+            saved.seconds = archive.seconds
+        break
+    if archive.failure:
+        kept = (
+            f"Only {saved.seconds:,.1f} s are saved, and listed in manifest.csv"
+            if saved.entries
+            else "Nothing is saved"
+        )
+        raise UserError(f"cannot write in {folder}: {archive.failure.strerror}. {kept}; the frames are still in Kafka")
     return saved
 
 
@@ -57,7 +61,7 @@ def _scan(
     places: defaultdict[str, Continuity] = defaultdict(Continuity)
     unfinished, kept = set(patterns), set()
     with closing(read_records(settings.kafka, settings.kafka.frames_topic, since=since)) as records:
-        for record in records:
+        for record in takewhile(lambda _: not archive.failure, records):
             key = sensor_of(record.key)
             if (key and not fits(key)) or is_reset(record):
                 continue

@@ -10,6 +10,8 @@ import numpy as np
 from rich.table import Table
 from rich.text import Text
 
+from models.writing import replacing
+
 
 @dataclass(frozen=True)
 class Row:
@@ -65,4 +67,5 @@ def draw_confusions(rows: Sequence[Row], path: Path) -> None:
         axes.set(xlabel="named", ylabel="truth")
         axes.set_title(textwrap.fill(f"{row.name}: {np.mean(row.percent):.2f}%", 32), fontsize=9, parse_math=False)
     path.parent.mkdir(parents=True, exist_ok=True)
-    figure.savefig(path, dpi=90)
+    with replacing(path) as partial:
+        figure.savefig(partial, dpi=90)

@@ -18,9 +18,11 @@ from agent.recordings.manifest import read_manifest
 from agent.recordings.recording import open_recording
 from agent.service.clients import make_consumer, make_producer
 from agent.service.operator.recorder import record_frames
+from agent.service.operator.search import find_event
 from models.errors import UserError
 from simulator.replay.sender import send_frames
 from tests.support.agents import write_config
+from tests.support.disks import files_limited_to
 
 RATE = 1000.25
 SAMPLES = np.random.default_rng(0).normal(size=(3, 5000)).astype(np.float32)
@@ -85,6 +87,23 @@ def test_nothing_is_overwritten(record, tmp_path):
     with pytest.raises(UserError, match="not empty"):
         record(stream("pump", PAST + 60), ["pump"])
     assert {path: path.read_bytes() for path in (tmp_path / "out").iterdir()} == before
+
+
+def test_a_full_disk_is_named_and_what_was_saved_until_then_can_be_read(record, tmp_path, monkeypatch):
+    monkeypatch.setattr(archive, "_MOST_HELD", 1)
+    with pytest.raises(UserError, match=r"File too large. Only 2.0 s are saved"), files_limited_to(9_000):
+        record(stream("pump"), ["pump"])
+    (entry,) = read_manifest(tmp_path / "out/manifest.csv")
+    np.testing.assert_array_equal(open_recording(entry).read(), SAMPLES[:1, :2000])
+
+
+def test_an_event_leads_to_its_sensor_though_its_subject_is_spelt_otherwise(kafka):
+    event = make_event(
+        "a\tb", time=PAST, position=1, previous=Status(), verdict=Verdict("fault", "ball", "warning", "")
+    )
+    with closing(make_producer(kafka)) as producer:
+        producer.send(kafka.events_topic, event.encode(), event.sensor.encode()).get(30)
+    assert find_event(kafka, "latest", []) == ("a\tb", PAST)
 
 
 def test_the_stretch_before_a_fault_is_saved_with_its_bearing_and_no_offset_is_committed(kafka, tmp_path):
