@@ -11,6 +11,7 @@ STATES: dict[State, str] = {  # worst first
     "anomalous": "Anomalous",
     "sensor_fault": "Sensor fault",
     "silent": "Silent",
+    "suspect": "Suspect",
     "unknown": "Unknown",
     "stopped": "Stopped",
     "healthy": "Healthy",
@@ -21,6 +22,7 @@ ISO_ZONES = {"A": "low", "B": "acceptable", "C": "too high", "D": "damaging"}
 _ADVICE: dict[State, str] = {
     "fault": "Plan to replace this bearing, and watch the trend to see how soon.",
     "anomalous": "Check lubrication, mounting and load, and watch the trend.",
+    "suspect": "Not an alarm. Check this bearing on the next round, and watch the trend.",
     "sensor_fault": "Check the sensor, its cable and its data format. The bearing is not being watched.",
     "silent": "Check the sensor's power and its link. The bearing is not being watched.",
 }

@@ -4,6 +4,11 @@ route:
   group_wait: 30s
   repeat_interval: 4h
   routes:
+    # Worth a look, not a page: one list for the whole fleet, at most once a day.
+    - receiver: backlog
+      matchers: ['severity = "info"']
+      group_interval: 24h
+      repeat_interval: 96h
     - receiver: maintenance
       matchers: ['sensor != ""']
       group_by: [alertname, sensor]
@@ -30,3 +35,4 @@ inhibit_rules:
 receivers:
   - name: maintenance
   - name: operators
+  - name: backlog # a mailbox or a ticket queue, never a pager

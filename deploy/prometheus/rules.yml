@@ -3,15 +3,28 @@
 groups:
   - name: bearingwatch-sensors
     rules:
+      # One severity for each sensor, though two agents may report it for a moment as it moves.
+      - record: sensor:bearingwatch_severity:worst
+        expr: |
+          max by (sensor, severity) (
+            bearingwatch_severity{severity="critical"} == 1 or on (sensor) bearingwatch_severity == 1
+          )
+
       # When each open fault was last reported. It is held for a day while no agent reports its sensor,
       # so that an outage is not announced as a repair.
       - record: sensor:bearingwatch_fault:seen_timestamp_seconds
         expr: |
-          max by (sensor, fault, severity) (
-            (bearingwatch_fault == 1) * ignoring (fault, severity) group_left (severity) (bearingwatch_severity == 1)
-          ) * time()
+          max by (sensor, fault) (bearingwatch_fault == 1)
+            * on (sensor) group_left (severity) sensor:bearingwatch_severity:worst * time()
           or
           (sensor:bearingwatch_fault:seen_timestamp_seconds > time() - 86400 unless on (sensor) bearingwatch_sensor_state)
+
+      # Likewise an alarm without a part. `keep_firing_for` would hold the old severity beside the new one.
+      - record: sensor:bearingwatch_anomaly:seen_timestamp_seconds
+        expr: |
+          (sensor:bearingwatch_severity:worst unless on (sensor) bearingwatch_fault == 1) * time()
+          or
+          (sensor:bearingwatch_anomaly:seen_timestamp_seconds > time() - 86400 unless on (sensor) bearingwatch_sensor_state)
 
       # The agent has already waited for the evidence to persist, hence no `for`.
       - alert: BearingFault
@@ -20,15 +33,50 @@ groups:
           summary: '{{ $labels.sensor }} has a damaged {{ $labels.fault | reReplaceAll "_" " " }}.'
           runbook: docs/metrics.md#bearingfault
 
-      # An alarm without a part. Unlike the state `anomalous`, it stays open while the machine is stopped.
+      # Unlike the state `anomalous`, it stays open while the machine is stopped.
       - alert: BearingAnomaly
-        expr: max by (sensor, severity) (bearingwatch_severity == 1 unless on (sensor) bearingwatch_fault == 1)
-        keep_firing_for: 5m
+        expr: sensor:bearingwatch_anomaly:seen_timestamp_seconds
         annotations:
           summary: "{{ $labels.sensor }} vibrates abnormally; no part is named yet."
           runbook: docs/metrics.md#bearinganomaly
 
-      # A zone is that of the latest look alone, and a machine may pass through a resonance as it starts.
+      # A doubt opens with `suspect` or `unknown`, and only `healthy` or an alarm settles it. This is when an open one's
+      # sensor was last reported, held for a day as a fault is.
+      - record: sensor:bearingwatch_doubt:seen_timestamp_seconds
+        expr: |
+          max by (sensor) (bearingwatch_sensor_state{state=~"suspect|unknown"} == 1) * time()
+          or
+          (
+            max by (sensor) (bearingwatch_sensor_state{state=~"stopped|silent|sensor_fault"} == 1) * time()
+            and sensor:bearingwatch_doubt:seen_timestamp_seconds
+          )
+          or
+          (sensor:bearingwatch_doubt:seen_timestamp_seconds > time() - 86400 unless on (sensor) bearingwatch_sensor_state)
+
+      - record: sensor:bearingwatch_doubt:first_timestamp_seconds
+        expr: |
+          (sensor:bearingwatch_doubt:first_timestamp_seconds and sensor:bearingwatch_doubt:seen_timestamp_seconds)
+          or sensor:bearingwatch_doubt:seen_timestamp_seconds
+
+      # This stands still while the machine does, so that a long stop alone raises nothing.
+      - record: sensor:bearingwatch_doubt:last_timestamp_seconds
+        expr: |
+          max by (sensor) (bearingwatch_sensor_state{state=~"suspect|unknown"} == 1) * time()
+          or
+          (sensor:bearingwatch_doubt:last_timestamp_seconds and sensor:bearingwatch_doubt:seen_timestamp_seconds)
+
+      # A day in all. Its last hour gives a machine that starts after a long stop the time to be judged.
+      - alert: BearingInDoubt
+        expr: |
+          sensor:bearingwatch_doubt:last_timestamp_seconds - sensor:bearingwatch_doubt:first_timestamp_seconds >= 23 * 3600
+        for: 1h
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.sensor }} has been suspect or unknown for a day."
+          runbook: docs/metrics.md#bearingindoubt
+
+      # The agent reports a zone only once it has lasted for several looks, so one bump in an hourly burst raises
+      # nothing. `for` adds time for a machine in a continuous stream to pass through a resonance as it starts.
       - alert: VibrationHigh
         expr: max by (sensor) (bearingwatch_iso_zone{zone=~"C|D"}) == 1
         for: 10m

@@ -40,23 +40,106 @@ tests:
       - {alertname: BearingFault, eval_time: 23h, exp_alerts: *warning}
       - {alertname: BearingFault, eval_time: 25h}
 
-  - name: an alarm without a part is an anomaly, which fires at once and bridges a move to another agent
+  - name: a fault is one alert as its severity falls, and while two agents disagree on it
     interval: 1m
     input_series:
-      - {series: 'bearingwatch_severity{instance="a", sensor="fan", severity="warning"}', values: _ 1 stale}
-      - {series: 'bearingwatch_severity{instance="b", sensor="fan", severity="warning"}', values: _ _ _ 1 stale}
-      - {series: 'bearingwatch_severity{instance="a", sensor="pump", severity="warning"}', values: 1x10}
-      - {series: 'bearingwatch_fault{instance="a", sensor="pump", fault="ball"}', values: 1x10}
+      - {series: 'bearingwatch_fault{instance="a", sensor="pump", fault="outer_race"}', values: 1 1 stale}
+      - {series: 'bearingwatch_severity{instance="a", sensor="pump", severity="critical"}', values: 1 1 stale}
+      - {series: 'bearingwatch_sensor_state{instance="a", sensor="pump", state="fault"}', values: 1 1 stale}
+      - {series: 'bearingwatch_fault{instance="b", sensor="pump", fault="outer_race"}', values: _ 1 1 stale}
+      - {series: 'bearingwatch_severity{instance="b", sensor="pump", severity="warning"}', values: _ 1 1 stale}
+      - {series: 'bearingwatch_sensor_state{instance="b", sensor="pump", state="fault"}', values: _ 1 1 stale}
+    alert_rule_test:
+      - alertname: BearingFault
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {sensor: pump, fault: outer_race, severity: critical}
+            exp_annotations: *fault
+      - {alertname: BearingFault, eval_time: 2m, exp_alerts: *warning}
+      - {alertname: BearingFault, eval_time: 4m, exp_alerts: *warning}
+
+  - name: an anomaly is one alert as its severity rises and falls, and gives way to the fault once a part is named
+    interval: 1m
+    input_series:
+      - {series: 'bearingwatch_severity{sensor="pump", severity="warning"}', values: _ 1 stale 1 1 stale}
+      - {series: 'bearingwatch_severity{sensor="pump", severity="critical"}', values: _ _ 1 stale}
+      - {series: 'bearingwatch_fault{sensor="pump", fault="outer_race"}', values: 0 0 0 0 1 0}
+      - {series: 'bearingwatch_sensor_state{sensor="pump", state="anomalous"}', values: 0 1 1 1 0 0}
     alert_rule_test:
       - {alertname: BearingAnomaly, eval_time: 0m}
       - alertname: BearingAnomaly
+        eval_time: 1m
+        exp_alerts: &anomaly_warning
+          - exp_labels: {sensor: pump, severity: warning}
+            exp_annotations: &anomaly
+              summary: pump vibrates abnormally; no part is named yet.
+              runbook: docs/metrics.md#bearinganomaly
+      - alertname: BearingAnomaly
         eval_time: 2m
         exp_alerts:
-          - exp_labels: {sensor: fan, severity: warning}
+          - exp_labels: {sensor: pump, severity: critical}
+            exp_annotations: *anomaly
+      - {alertname: BearingAnomaly, eval_time: 3m, exp_alerts: *anomaly_warning}
+      - {alertname: BearingAnomaly, eval_time: 4m}
+      - {alertname: BearingFault, eval_time: 4m, exp_alerts: *warning}
+      - {alertname: BearingAnomaly, eval_time: 5m}
+
+  - name: an anomaly bridges a move to another agent, and outlasts an outage for a day
+    interval: 1m
+    input_series:
+      - {series: 'bearingwatch_severity{instance="a", sensor="pump", severity="warning"}', values: 1 stale}
+      - {series: 'bearingwatch_sensor_state{instance="a", sensor="pump", state="anomalous"}', values: 1 stale}
+      - {series: 'bearingwatch_severity{instance="b", sensor="pump", severity="warning"}', values: _ _ 1 stale}
+      - {series: 'bearingwatch_sensor_state{instance="b", sensor="pump", state="anomalous"}', values: _ _ 1 stale}
+    alert_rule_test:
+      - {alertname: BearingAnomaly, eval_time: 1m, exp_alerts: *anomaly_warning}
+      - {alertname: BearingAnomaly, eval_time: 23h, exp_alerts: *anomaly_warning}
+      - {alertname: BearingAnomaly, eval_time: 25h}
+
+  - name: a day of doubt fires, through a stop, a change between the two states, an outage and a move; healthy ends it
+    interval: 1m
+    input_series:
+      # This one is no longer reported after 23 hours, and is forgotten a day later.
+      - {series: 'bearingwatch_sensor_state{instance="a", sensor="gone", state="unknown"}', values: 1x1380 stale}
+      # Unknown for 5 hours, stopped for 5, suspect for 5, unreported for 2, suspect for 8, stopped for 30, healthy.
+      - {series: 'bearingwatch_sensor_state{instance="a", sensor="pump", state="unknown"}', values: 1x299 0x599 stale}
+      - {series: 'bearingwatch_sensor_state{instance="a", sensor="pump", state="stopped"}', values: 0x299 1x299 0x299 stale}
+      - {series: 'bearingwatch_sensor_state{instance="a", sensor="pump", state="suspect"}', values: 0x599 1x299 stale}
+      - {series: 'bearingwatch_sensor_state{instance="b", sensor="pump", state="suspect"}', values: _x1020 1x479 0x1801}
+      - {series: 'bearingwatch_sensor_state{instance="b", sensor="pump", state="stopped"}', values: _x1020 0x479 1x1799 0 0}
+      - {series: 'bearingwatch_sensor_state{instance="b", sensor="pump", state="healthy"}', values: _x1020 0x2279 1 1}
+    alert_rule_test:
+      - {alertname: BearingInDoubt, eval_time: 23h59m}
+      - alertname: BearingInDoubt
+        eval_time: 24h
+        exp_alerts:
+          - exp_labels: {sensor: gone, severity: info}
             exp_annotations:
-              summary: fan vibrates abnormally; no part is named yet.
-              runbook: docs/metrics.md#bearinganomaly
-      - {alertname: BearingAnomaly, eval_time: 10m}
+              summary: gone has been suspect or unknown for a day.
+              runbook: docs/metrics.md#bearingindoubt
+          - &doubt
+            exp_labels: {sensor: pump, severity: info}
+            exp_annotations:
+              summary: pump has been suspect or unknown for a day.
+              runbook: docs/metrics.md#bearingindoubt
+      - {alertname: BearingAnomaly, eval_time: 24h}
+      - {alertname: BearingInDoubt, eval_time: 54h59m, exp_alerts: [*doubt]}
+      - {alertname: BearingInDoubt, eval_time: 55h}
+
+  - name: the day begins again after healthy or an alarm, and a long stop or the start after it is no day of doubt
+    interval: 1m
+    input_series:
+      - {series: 'bearingwatch_sensor_state{instance="a", sensor="fan", state="suspect"}', values: 1x719 0 1x899}
+      - {series: 'bearingwatch_sensor_state{instance="a", sensor="fan", state="healthy"}', values: 0x719 1 0x899}
+      - {series: 'bearingwatch_sensor_state{instance="a", sensor="mill", state="suspect"}', values: 1x719 0 1x899}
+      - {series: 'bearingwatch_sensor_state{instance="a", sensor="mill", state="anomalous"}', values: 0x719 1 0x899}
+      - {series: 'bearingwatch_sensor_state{instance="a", sensor="standby", state="unknown"}', values: 1x9 0x1489 1x9 0x109}
+      - {series: 'bearingwatch_sensor_state{instance="a", sensor="standby", state="stopped"}', values: 0x9 1x1489 0x119}
+      - {series: 'bearingwatch_sensor_state{instance="a", sensor="standby", state="healthy"}', values: 0x1509 1x109}
+    alert_rule_test:
+      - {alertname: BearingInDoubt, eval_time: 24h30m}
+      - {alertname: BearingInDoubt, eval_time: 25h05m}
+      - {alertname: BearingInDoubt, eval_time: 26h30m}
 
   - name: zones C and D fire once they last, even when a machine wavers between them
     interval: 1m

@@ -15,7 +15,7 @@ from simulator.demo.scenario import Machine
 
 Show = Callable[[float, dict[str, Verdict]], None]  # seconds since the plant started, and the verdicts
 
-_COLOURS = {"healthy": "green", "anomalous": "yellow", "fault": "bold red"}
+_COLOURS = {"healthy": "green", "suspect": "cyan", "anomalous": "yellow", "fault": "bold red"}
 _CHANGES_SHOWN = 3
 
 

@@ -1,5 +1,9 @@
+import json
+from typing import get_args
+
 import pytest
 
+from agent.diagnosis.verdict import State
 from tests.support.deployment import DEPLOY, ROOT, read_yaml, tool
 
 RULES = [rule for group in read_yaml("prometheus/rules.yml")["groups"] for rule in group["rules"] if "alert" in rule]
@@ -23,9 +27,17 @@ def test_each_alert_fires_in_a_unit_test_and_has_a_runbook_entry(rule):
     [
         ("alertname=BearingFault sensor=pump", "maintenance"),
         ("alertname=SensorSilent sensor=pump", "maintenance"),
+        ("alertname=BearingInDoubt sensor=pump severity=info", "backlog"),
         ("alertname=AgentDown instance=a", "operators"),
     ],
 )
-def test_alerts_about_sensors_go_to_maintenance_and_the_rest_to_operators(labels, receiver):
+def test_alerts_about_sensors_go_to_maintenance_doubts_to_the_backlog_and_the_rest_to_operators(labels, receiver):
     config = f"--config.file={DEPLOY / 'prometheus/alertmanager.yml'}"
     assert tool("amtool", "config", "routes", "test", config, *labels.split()).split()[-1] == receiver
+
+
+def test_dashboard_panels_that_colour_states_colour_all_of_them():
+    panels = [panel for path in DEPLOY.glob("grafana/*.json") for panel in json.loads(path.read_text())["panels"]]
+    overrides = [panel.get("fieldConfig", {}).get("overrides", []) for panel in panels]
+    coloured = [{override["matcher"]["options"] for override in its} for its in overrides]
+    assert [names for names in coloured if "healthy" in names] == [set(get_args(State))] * 3

@@ -42,6 +42,16 @@ def test_a_report_stands_alone_with_verdict_evidence_and_every_figure(page, path
     assert not scrolls_sideways(page)
 
 
+def test_a_suspect_is_counted_and_shaded_but_is_no_alarm(page, path):
+    view = make_view("odd", "suspect")
+    event = make_event("odd", time=START, position=0, previous=Status("healthy"), verdict=view.verdict)
+    write_report(path, [HEALTHY, replace(HEALTHY, view=view, events=[event]), FAULTY], history=True)
+    page.goto(path.as_uri())
+    expect(page.locator(".tally span")).to_have_text(["1 Fault", "1 Suspect", "1 Healthy"])
+    expect(page.locator("#item-2 .legend")).to_have_text("Suspect")
+    expect(page.locator("#item-2")).not_to_contain_text("Alarms")
+
+
 def test_a_long_history_shows_its_alarms_but_not_its_stops_and_stays_small(page, path):
     view = make_view("bad", "fault", "outer_race", "warning", points=5000)
     stopped, healthy = make_view("bad", "stopped").verdict, Status("healthy")

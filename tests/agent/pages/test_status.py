@@ -1,6 +1,7 @@
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
+from typing import get_args
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 from playwright.sync_api import expect
 
 from agent.core.view import SensorView
-from agent.diagnosis.verdict import Verdict
+from agent.diagnosis.verdict import State, Verdict
 from agent.pages.status import PAGE_SIZE, respond
 from tests.support.pages import MARKUP, PHONE, make_view, scrolls_sideways
 
@@ -68,6 +69,18 @@ def test_the_fleet_is_listed_worst_first_beside_its_worst_sensor(page, agent):
     expect(page.locator("#sensor")).to_contain_text("Why it is fault.")
     expect(page.get_by_role("img", name="Acceleration RMS")).to_be_visible()
     assert all(url.startswith(agent.url) for url in requested)
+
+
+def test_every_state_has_a_name_and_a_colour_and_suspect_ranks_under_the_alarms(page, agent):
+    agent.views = [make_view(state, state) for state in get_args(State)]
+    page.goto(f"{agent.url}?sensor=suspect")
+    ranked = ["fault", "anomalous", "sensor_fault", "silent", "suspect", "unknown", "stopped", "healthy"]
+    expect(listed(page)).to_have_text(ranked)
+    expect(page.locator("#sensor")).to_contain_text("Not an alarm.")
+    colours = page.locator("#rows .badge").evaluate_all("all => all.map(one => getComputedStyle(one).color)")
+    assert len({*colours, page.evaluate("getComputedStyle(document.body).color")}) == 8  # silent shares sensor_fault's
+    page.get_by_role("link", name="1 Suspect").click()
+    expect(listed(page)).to_have_text(["suspect"])
 
 
 def test_the_defect_line_is_marked_on_its_peak(page, agent):
