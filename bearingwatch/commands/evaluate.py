@@ -37,21 +37,30 @@ Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 @evaluate.command()
 def rigs(
     data: Annotated[
-        Path | None, Argument(help="Has recordings.csv and lives.csv. Default: $BEARINGWATCH_DATA.")
+        Path | None,
+        Argument(help="Has recordings.csv and lives.csv, and perhaps more-*.csv. Default: $BEARINGWATCH_DATA."),
     ] = None,
     model: Annotated[str, Option(help="A bundled model or a model file.")] = "tfrcnn-small",
-    synthetic_hours: Annotated[float, Option(min=0, help="Sensor-hours of healthy synthetic machines.")] = 24.0,
+    synthetic_hours: Annotated[float, Option(min=0, max=1000, help="Sensor-hours of sound synthetic machines.")] = 24.0,
+    left_out: Annotated[bool, Option(help="Also choose the parameters again with each rig left out.")] = True,
     as_json: Json = False,
 ) -> None:
     """The verdicts' scorecard on real rigs, beside a plain rule and the network alone."""
     import msgspec
     from rich.console import Console
 
+    from bearingwatch.evaluation.rigs.held_out import CANDIDATES
     from bearingwatch.evaluation.rigs.scorecard import score_rigs
     from bearingwatch.evaluation.rigs.table import print_scorecard
 
     with Console(stderr=True).status("Scoring") as status:
-        scorecard = score_rigs(data or _data(), model=model, synthetic_hours=synthetic_hours, progress=status.update)
+        scorecard = score_rigs(
+            data or _data(),
+            model=model,
+            candidates=CANDIDATES if left_out else None,
+            synthetic_hours=synthetic_hours,
+            progress=status.update,
+        )
     if as_json:
         sys.stdout.buffer.write(msgspec.json.encode(scorecard) + b"\n")
     else:

@@ -1,112 +1,138 @@
 """From statuses to the scorecard's figures."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import NamedTuple
+from typing import get_args
 
 from agent.diagnosis.verdict import Part, Status
 from agent.recordings.entry import Entry
+from agent.recordings.recording import Recording
+from bearingwatch.evaluation.rigs.data import LIFE_CASES, RECORD_CASES, Given, Rigs, told
+from bearingwatch.evaluation.rigs.judges import Core, Peer
+
+PARTS = get_args(Part)
+SOUND = ("healthy", "unbalance", "misalignment", "bent shaft", "cavitation")  # labels that leave the bearing whole
+
+Outcome = tuple[Entry, Status]
 
 
-class Count(NamedTuple):
-    hits: int
-    of: int
+@dataclass(frozen=True)
+class Counts:
+    """Records that are in none of `alarm`, `suspect` and `healthy` read `unknown`, `stopped` or `sensor_fault`."""
 
-    def __str__(self) -> str:
-        return f"{self.hits} of {self.of}"
+    records: int
+    alarm: int
+    right_part: int
+    wrong_part: int
+    suspect: int
+    healthy: int
 
 
-def count(outcomes: Sequence[bool]) -> Count:
-    return Count(sum(outcomes), len(outcomes))
+@dataclass(frozen=True)
+class Tally:
+    damaged: Counts
+    sound: Counts
 
 
 @dataclass(frozen=True)
 class RecordFigures:
-    """`cwru` leaves out the records that the manifest notes as hard; `hard` has those."""
-
-    cwru: Count
-    hard: Count
-    others: Count
-    wrong: Count
-    false_alarms: Count
-    healthy: Count
-    missed: tuple[str, ...]  # faulty records, the hard ones aside, whose part was not named
-
-
-def record_figures(outcomes: Sequence[tuple[Entry, Status]]) -> RecordFigures:
-    faulty = [(entry, status) for entry, status in outcomes if entry.label != "healthy"]
-    sound = [status for entry, status in outcomes if entry.label == "healthy"]
-    fair = [(entry, status.fault == entry.label) for entry, status in faulty if not _is_hard(entry)]
-    return RecordFigures(
-        cwru=count([named for entry, named in fair if entry.rig == "cwru"]),
-        hard=count([status.fault == entry.label for entry, status in faulty if _is_hard(entry)]),
-        others=count([named for entry, named in fair if entry.rig != "cwru"]),
-        wrong=count([status.fault not in (None, entry.label) for entry, status in faulty]),
-        false_alarms=count([is_alarm(status) for status in sound]),
-        healthy=count([status.state == "healthy" for status in sound]),
-        missed=tuple(entry.name for entry, named in fair if not named),
-    )
-
-
-@dataclass(frozen=True)
-class Life:
-    """A run to failure. Bursts are counted from `first`, one for every `step` seconds."""
-
-    rig: str
-    noun: str
-    step: float
-    first: int
-    learn: float
-    quiet_until: int
-    alarm_by: int | None = None  # null for a bearing that did not fail
-    part: Part | None = None
-    named_by: int | None = None
-
-
-_IMS_NEIGHBOUR = Life("ims", "file", 600, 0, 86400, quiet_until=500)
-LIVES = {
-    "ims-bearing-1": Life("ims", "file", 600, 0, 86400, 500, alarm_by=535, part="outer_race", named_by=545),
-    "ims-bearing-2": _IMS_NEIGHBOUR,
-    "ims-bearing-3": _IMS_NEIGHBOUR,
-    "ims-bearing-4": _IMS_NEIGHBOUR,
-    "xjtu-1_1": Life("xjtu-sy", "minute", 60, 1, 1500, 55, alarm_by=76, part="outer_race"),
-    "femto-3_1": Life("femto", "burst", 10, 0, 1800, 450, alarm_by=497),
-}
+    total: Tally
+    by_rig: dict[str, Tally]
+    unlabelled: dict[str, Counts]  # by rig
+    others: dict[str, Status]  # by name: records whose label is neither a part nor sound, such as `damaged`
 
 
 @dataclass(frozen=True)
 class LifeFigures:
-    """`flaps` counts the times that an alarm or a named part was withdrawn or replaced."""
+    """Bursts are counted from 0. A withdrawal is an alarm that ends, or a named part that is dropped or replaced."""
 
+    last: int
     first_alarm: int | None
     first_named: int | None
     part: Part | None
-    flaps: int
-    met: bool
+    first_critical: int | None
+    withdrawals: int
+    early: bool  # an alarm in the first third
 
 
-def life_figures(life: Life, outcomes: Sequence[tuple[Entry, Status]]) -> LifeFigures:
-    """`outcomes` are one sensor's, in time order."""
-    start = outcomes[0][0].time or 0.0
-    story = [(life.first + round(((entry.time or 0.0) - start) / life.step), status) for entry, status in outcomes]
+@dataclass(frozen=True)
+class Figures:
+    """All that one way of judging scores on the rigs."""
+
+    records: dict[Given, RecordFigures]
+    lives: dict[Given, dict[str, LifeFigures]]
+
+
+def score(
+    judge: Core | Peer,
+    rigs: Rigs,
+    *,
+    record_cases: Sequence[Given] = RECORD_CASES,
+    life_cases: Sequence[Given] = LIFE_CASES,
+) -> Figures:
+    records = {given: score_records(judge, [told(one, given) for one in rigs.records]) for given in record_cases}
+    lives = {
+        given: {sensor: life_figures(life.numbers, judge.life(life.told(given))) for sensor, life in rigs.lives.items()}
+        for given in life_cases
+    }
+    return Figures(records, lives)
+
+
+def score_records(judge: Core | Peer, records: Iterable[Recording]) -> RecordFigures:
+    return record_figures([(record.entry, judge.record(record)) for record in records])
+
+
+def record_figures(outcomes: Sequence[Outcome]) -> RecordFigures:
+    scored = [(entry, status) for entry, status in outcomes if entry.label in PARTS + SOUND]
+    unlabelled = [(entry, status) for entry, status in outcomes if not entry.label]
+    return RecordFigures(
+        total=_tally(scored),
+        by_rig={rig: _tally(its) for rig, its in _by_rig(scored).items()},
+        unlabelled={rig: _count(its) for rig, its in _by_rig(unlabelled).items()},
+        others={entry.name: status for entry, status in outcomes if entry.label and entry.label not in PARTS + SOUND},
+    )
+
+
+def life_figures(numbers: Sequence[int], statuses: Sequence[Status]) -> LifeFigures:
+    story = list(zip(numbers, statuses, strict=True))
     alarm = next((burst for burst, status in story if is_alarm(status)), None)
     named, part = next(((burst, status.fault) for burst, status in story if status.fault), (None, None))
-    flaps = sum(
+    critical = next((burst for burst, status in story if status.severity == "critical"), None)
+    withdrawals = sum(
         (is_alarm(before) and not is_alarm(after)) or before.fault not in (None, after.fault)
-        for (_, before), (_, after) in pairwise(story)
+        for before, after in pairwise(statuses)
     )
-    met = alarm is None or alarm >= life.quiet_until
-    if life.alarm_by:
-        met &= alarm is not None and alarm <= life.alarm_by and not flaps and part in (None, life.part or part)
-    if life.named_by:
-        met &= named is not None and named <= life.named_by
-    return LifeFigures(alarm, named, part, flaps, met)
+    early = alarm is not None and alarm < numbers[-1] / 3
+    return LifeFigures(numbers[-1], alarm, named, part, critical, withdrawals, early)
 
 
 def is_alarm(status: Status) -> bool:
+    """An alarm keeps its severity while the machine is stopped."""
     return status.state in ("fault", "anomalous") or status.severity is not None
 
 
-def _is_hard(entry: Entry) -> bool:
-    return "hard" in (entry.note or "").split()
+def _by_rig(outcomes: Sequence[Outcome]) -> dict[str, list[Outcome]]:
+    groups: dict[str, list[Outcome]] = {}
+    for entry, status in outcomes:
+        groups.setdefault(entry.rig or "", []).append((entry, status))
+    return groups
+
+
+def _tally(outcomes: Sequence[Outcome]) -> Tally:
+    return Tally(
+        damaged=_count([(entry, status) for entry, status in outcomes if entry.label in PARTS]),
+        sound=_count([(entry, status) for entry, status in outcomes if entry.label in SOUND]),
+    )
+
+
+def _count(outcomes: Sequence[Outcome]) -> Counts:
+    named = [status.fault == entry.label for entry, status in outcomes if status.fault and entry.label in PARTS]
+    return Counts(
+        records=len(outcomes),
+        alarm=sum(is_alarm(status) for _, status in outcomes),
+        right_part=named.count(True),
+        wrong_part=named.count(False),
+        suspect=sum(status.state == "suspect" for _, status in outcomes),
+        healthy=sum(status.state == "healthy" for _, status in outcomes),
+    )

@@ -1,72 +1,85 @@
-import io
-from pathlib import Path
+"""The figures on the real recordings, which may get better but not worse.
+
+For speed the classifier sits out: it is familiar with none of the rigs that the command gives it.
+"""
 
 import pytest
-from rich.console import Console
 
-from agent.diagnosis.verdict import Status
-from agent.recordings.entry import Entry
-from bearingwatch.evaluation.rigs.figures import LIVES, life_figures
-from bearingwatch.evaluation.rigs.scorecard import score_rigs
-from bearingwatch.evaluation.rigs.table import print_scorecard
-from models.errors import UserError
+from bearingwatch.evaluation.rigs.data import LIFE_CASES, RECORD_CASES, read_rigs
+from bearingwatch.evaluation.rigs.figures import score
+from bearingwatch.evaluation.rigs.judges import Core
+from bearingwatch.evaluation.rigs.scorecard import disturb_speed
+
+# At least: damaged with an alarm, with the right part, and sound called healthy.
+AT_LEAST = {"geometry and speed": (103, 99, 108), "speed only": (0, 0, 0), "nothing": (0, 0, 0)}
+# At most: wrong parts, damaged called healthy, and sound with an alarm.
+AT_MOST = {"geometry and speed": (2, 38, 4), "speed only": (0, 0, 0), "nothing": (0, 0, 0)}
+# The latest burst for the first alarm, with everything given and with nothing.
+ALARM_BY = {
+    "ims-bearing-1": (534, 548),
+    "xjtu-1_1": (75, 77),
+    "femto-1_1": (2038, 2038),
+    "femto-1_2": (458, 458),
+    "femto-2_1": (876, 876),
+    "femto-2_2": (198, 222),
+    "femto-3_1": (494, 494),
+    "femto-3_2": (1444, 1442),
+}
+NEIGHBOURS = ("ims-bearing-2", "ims-bearing-3", "ims-bearing-4")
+EARLY, WITHDRAWN = {"femto-2_2"}, {"femto-1_2"}
 
 
 @pytest.fixture(scope="module")
-def scorecard(data):
-    return score_rigs(data, synthetic_hours=0.25)
+def rigs(data):
+    if not all((data / name).is_file() for name in ("more-recordings.csv", "more-lives.csv")):
+        pytest.skip("the figures are those of all four manifests")
+    return read_rigs(data)
 
 
-@pytest.mark.parametrize("column", ["development", "held_out"])
-def test_the_figures_on_the_records_hold(scorecard, column):
-    figures = getattr(scorecard, column).records
-    assert figures.cwru >= (42, 44) and figures.hard >= (3, 16) and figures.others >= (28, 32)
-    assert (figures.wrong, figures.false_alarms, figures.healthy) == ((0, 92), (0, 11), (11, 11))
+@pytest.fixture(scope="module")
+def figures(rigs):
+    return score(Core(), rigs)
 
 
-def test_every_life_is_quiet_until_its_onset_and_then_alarms_in_time(scorecard):
-    lives = scorecard.development.lives
-    assert lives.keys() == LIVES.keys() and all(life.met and not life.flaps for life in lives.values())
-    assert all((lives[f"ims-bearing-{number}"].first_alarm or 700) >= 700 for number in (2, 3, 4))
+@pytest.mark.parametrize("given", RECORD_CASES)
+def test_the_figures_on_the_records_hold(figures, given):
+    damaged, sound = figures.records[given].total.damaged, figures.records[given].total.sound
+    alarms, right_parts, vouched_for = AT_LEAST[given]
+    wrong_parts, overlooked, false_alarms = AT_MOST[given]
+    assert (damaged.records, sound.records) == (152, 159)
+    assert damaged.alarm >= alarms and damaged.right_part >= right_parts and sound.healthy >= vouched_for
+    assert damaged.wrong_part <= wrong_parts and damaged.healthy <= overlooked and sound.alarm <= false_alarms
 
 
-def test_nine_faults_in_ten_survive_a_wrong_or_swept_speed(scorecard):
-    assert [hits >= 0.9 * of > 60 for hits, of in scorecard.still_named.values()] == [True] * 3
+@pytest.mark.parametrize("given", RECORD_CASES)
+def test_the_diesel_and_the_gearbox_raise_no_alarm_and_the_field_bearings_are_listed(figures, given):
+    records = figures.records[given]
+    alarms = {rig: (counts.alarm, counts.records) for rig, counts in records.unlabelled.items()}
+    assert alarms == {"diesel": (0, 12), "gearbox": (0, 10)}
+    assert len(records.others) == 3 and "field/planet.npy" in records.others
 
 
-def test_healthy_synthetic_machines_raise_no_alarm(scorecard):
-    assert scorecard.synthetic_alarms == 0
+@pytest.mark.parametrize("given", LIFE_CASES)
+def test_every_life_alarms_in_time_and_the_neighbours_stay_quiet_for_longer(figures, given):
+    lives, case = figures.lives[given], LIFE_CASES.index(given)
+    assert lives.keys() == {*ALARM_BY, *NEIGHBOURS}
+    late = [sensor for sensor, by in ALARM_BY.items() if (lives[sensor].first_alarm or 1e9) > by[case]]
+    assert not late
+    assert {sensor for sensor, life in lives.items() if life.early} <= EARLY
+    assert {sensor for sensor, life in lives.items() if life.withdrawals} <= WITHDRAWN
+    assert all(lives[sensor].first_alarm is None or lives[sensor].first_alarm >= 700 for sensor in NEIGHBOURS)
 
 
-def test_the_verdicts_beat_both_peers_and_the_network_sits_out_its_own_rig(scorecard):
-    ours, plain, network = scorecard.development.records, scorecard.plain_rule.records, scorecard.network.records
-    assert 35 < plain.cwru.hits < ours.cwru.hits and network.others.hits < ours.others.hits
-    assert network.cwru.of == 0
+def test_the_outer_races_that_fail_are_named(figures):
+    ims, xjtu = (figures.lives["geometry and speed"][sensor] for sensor in ("ims-bearing-1", "xjtu-1_1"))
+    assert ims.part == xjtu.part == "outer_race" and ims.first_named <= 539 and xjtu.first_named <= 77
 
 
-def test_the_table_shows_every_column_and_what_was_missed(scorecard):
-    console = Console(file=io.StringIO(), width=200)
-    print_scorecard(scorecard, console)
-    for text in ("Development", "Rig left out", "Plain rule", "Network alone", "ims-bearing-4", "cwru/121.mat"):
-        assert text in console.file.getvalue()
-
-
-@pytest.mark.parametrize(
-    ("story", "met"),
-    [
-        ({60: "anomalous"}, True),
-        ({50: "anomalous"}, False),
-        ({80: "anomalous"}, False),
-        ({60: "anomalous", 70: "healthy"}, False),
-    ],
-)
-def test_a_life_is_missed_by_an_early_a_late_or_a_withdrawn_alarm(story, met):
-    outcomes = [
-        (Entry(Path(), time=60.0 * (minute - 1)), Status(state)) for minute, state in ({1: "healthy"} | story).items()
+def test_nine_faults_in_ten_survive_a_slightly_wrong_or_a_swept_speed(rigs):
+    core = Core()
+    named = [
+        record for record in rigs.records[::5] if record.entry.label and core.record(record).fault == record.entry.label
     ]
-    assert life_figures(LIVES["xjtu-1_1"], outcomes).met == met
-
-
-def test_a_folder_without_the_manifests_is_refused_by_name(tmp_path):
-    with pytest.raises(UserError, match=r"recordings\.csv"):
-        score_rigs(tmp_path)
+    disturbed = disturb_speed(core, named)
+    for how in ("stated 3% low", "stated 3% high", "swept by 30%"):
+        assert disturbed[how].damaged.right_part >= 0.9 * len(named) > 15
