@@ -113,6 +113,8 @@ def _tls_context(given: dict[str, Any]) -> ssl.SSLContext:
     """Built here, since kafka-python would hide a bad file in its retries, and prompt for a missing password."""
     try:
         context = ssl.create_default_context(cafile=given.get("ssl_cafile"))
+        # Python 3.13 turns this on, and then refuses Strimzi's certificates for lacking an Authority Key Identifier.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         context.check_hostname = given.get("ssl_check_hostname", True)
         if "ssl_certfile" in given:
             context.load_cert_chain(given["ssl_certfile"], given.get("ssl_keyfile"), given.get("ssl_password", ""))

@@ -1,5 +1,7 @@
 """TLS, mutual TLS, SASL/SCRAM and access control, against a broker of their own."""
 
+import socket
+import ssl
 import subprocess
 from contextlib import closing
 
@@ -25,13 +27,13 @@ PASSWORD, KEY_PASSWORD = "correct-horse", "battery-staple"
 
 
 def certificate(folder, name, *, signed=True, password=None):
-    """Writes NAME.key and NAME.crt, for 127.0.0.1."""
+    """Writes NAME.key and NAME.crt, for 127.0.0.1. As Strimzi's do, it lacks an Authority Key Identifier."""
     command = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-days", "2"]
     command += ["-subj", f"/CN={name}", "-keyout", f"{name}.key", "-out", f"{name}.crt"]
     command += ["-passout", f"pass:{password}"] if password else ["-nodes"]
     if signed:
         command += ["-CA", "ca.crt", "-CAkey", "ca.key", "-addext", "subjectAltName=IP:127.0.0.1"]
-        command += ["-addext", "basicConstraints=CA:FALSE"]
+        command += ["-addext", "basicConstraints=CA:FALSE", "-addext", "authorityKeyIdentifier=none"]
     else:
         command += ["-addext", "keyUsage=keyCertSign"]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
@@ -99,6 +101,21 @@ def test_a_wrong_password_is_named_as_the_cause_and_not_shown(secured, start_age
     assert "Authentication" in checked.stderr
     assert "wrong-horse" not in agent.log + checked.stdout + checked.stderr
     assert agent.stop() == 0
+
+
+def test_an_authority_like_strimzis_is_trusted_under_the_strict_defaults_of_python_3_13(secured, monkeypatch):
+    def strict(*, cafile, default=ssl.create_default_context):
+        context = default(cafile=cafile)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    with (
+        socket.create_connection(("127.0.0.1", secured.ports["TLS"])) as connection,
+        pytest.raises(ssl.SSLCertVerificationError, match="Authority Key Identifier"),
+    ):
+        strict(cafile=secured.folder / "ca.crt").wrap_socket(connection, server_hostname="127.0.0.1")
+    monkeypatch.setattr(ssl, "create_default_context", strict)
+    make_consumer(connect(secured, "TLS")).close()
 
 
 def test_an_untrusted_broker_and_a_missing_certificate_get_no_connection(secured):
