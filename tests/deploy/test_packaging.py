@@ -79,6 +79,7 @@ def test_kubernetes_objects_fit_their_schemas_and_the_agent_is_a_sidecar(overlay
     monkeypatch.setenv(*re.search(r"(BEARINGWATCH_HTTP__LISTEN)=(\S+)", DOCKERFILE).groups())
     settings = load_settings(config)
     assert settings.http.address == ("0.0.0.0", agent["ports"][0]["containerPort"])
+    assert [port["targetPort"] for port in objects["Service"]["spec"]["ports"]] == [settings.http.address[1]]
     assert settings.worker.threads == int(agent["resources"]["limits"]["cpu"])
 
 

@@ -11,4 +11,4 @@ spec:
   ports:
     - name: http
       port: 9847
-      targetPort: bearingwatch
+      targetPort: 9847 # older Kubernetes cannot find a sidecar's port by its name
