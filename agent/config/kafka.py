@@ -2,6 +2,7 @@
 
 import re
 from difflib import get_close_matches
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -21,6 +22,8 @@ from pydantic import (
 )
 
 _DEFAULTS = KafkaProducer.DEFAULT_CONFIG | KafkaConsumer.DEFAULT_CONFIG
+# The package that kafka-python imports for a mechanism, and the extra that installs it.
+_SASL_PACKAGES = {"AWS_MSK_IAM": ("botocore", "msk"), "GSSAPI": ("gssapi", "kerberos")}
 
 
 def _check_proxy(url: SecretStr) -> SecretStr:
@@ -106,6 +109,7 @@ class KafkaSettings(BaseModel):
         for fixed in ("acks", "enable_auto_commit", "enable_idempotence"):
             options.pop(fixed, None)
         _check_security(options)
+        _check_mechanism(options)
         return options
 
     @model_validator(mode="after")
@@ -141,3 +145,16 @@ def _check_security(options: dict[str, Any]) -> None:
             needed += ["sasl_plain_username", "sasl_plain_password"]
         if missing := [name for name in needed if name not in options]:
             raise ValueError(f"security_protocol {protocol} also needs {' and '.join(missing)}")
+
+
+def _check_mechanism(options: dict[str, Any]) -> None:
+    """kafka-python would find these out only at each connection, and keep trying."""
+    mechanism = options.get("sasl_mechanism")
+    if mechanism == "AWS_MSK_IAM" and options["security_protocol"] != "SASL_SSL":
+        raise ValueError("sasl_mechanism AWS_MSK_IAM needs the security_protocol SASL_SSL")
+    if mechanism in _SASL_PACKAGES:
+        package, extra = _SASL_PACKAGES[mechanism]
+        if not find_spec(package):
+            raise ValueError(
+                f"sasl_mechanism {mechanism} needs the package {package}: in a checkout, run pip install '.[{extra}]'"
+            )

@@ -1,9 +1,12 @@
 import os
+import sys
+import tomllib
 
 import pytest
 
 from agent.config.settings import load_settings
 from models.errors import UserError
+from tests.support.deployment import ROOT
 
 SASL = '[kafka.client]\nsecurity_protocol = "SASL_SSL"\nsasl_mechanism = "SCRAM-SHA-512"\nsasl_plain_username = "me"\n'
 
@@ -90,3 +93,26 @@ def test_an_error_does_not_repeat_a_misplaced_secret(load, text):
     with pytest.raises(UserError) as caught:
         load(text)
     assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("mechanism", "package", "extra"), [("AWS_MSK_IAM", "botocore", "msk"), ("GSSAPI", "gssapi", "kerberos")]
+)
+def test_a_mechanism_that_lacks_its_package_names_the_extra_that_has_it(monkeypatch, mechanism, package, extra):
+    monkeypatch.setenv("BEARINGWATCH_KAFKA__CLIENT__SECURITY_PROTOCOL", "SASL_SSL")
+    monkeypatch.setenv("BEARINGWATCH_KAFKA__CLIENT__SASL_MECHANISM", mechanism)
+    monkeypatch.setitem(sys.modules, package, None)
+    with pytest.raises(UserError, match=rf"needs the package {package}.*pip install '.\[{extra}\]'"):
+        load_settings()
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert project["optional-dependencies"][extra][0].startswith(package)
+
+    monkeypatch.setitem(sys.modules, package, sys)  # any module will do, since nothing connects
+    assert load_settings().kafka.client["sasl_mechanism"] == mechanism
+
+
+def test_msk_iam_is_refused_without_tls(monkeypatch):
+    monkeypatch.setenv("BEARINGWATCH_KAFKA__CLIENT__SECURITY_PROTOCOL", "SASL_PLAINTEXT")
+    monkeypatch.setenv("BEARINGWATCH_KAFKA__CLIENT__SASL_MECHANISM", "AWS_MSK_IAM")
+    with pytest.raises(UserError, match="needs the security_protocol SASL_SSL"):
+        load_settings()
