@@ -20,6 +20,7 @@ SECTIONS = {
     "gpu": "gpu:run",
     "agent": "agent:run",
     "scaling": "scaling:run",
+    "state": "state:run",
     "commands": "commands:run",
 }
 

@@ -62,6 +62,7 @@ class Fleet:
         self.sensors: dict[str, Sensor] = {}
         self.counts: Counter[str] = Counter()
         self.backlog = 0  # samples in looks that are not yet judged
+        self.passed_over: set[str] = set()  # sensors of which the latest `feed` left out a frame
         self.on_batch: Callable[[str, int], None] = lambda model, windows: None
         self._parameters = parameters
         self._measure = measure
@@ -82,6 +83,7 @@ class Fleet:
     def feed(self, frames: Iterable[Frame]) -> None:
         """Cut the frames, classify their windows, and set their looks measuring."""
         pieces: list[tuple[Sensor, Piece]] = []
+        self.passed_over = set()
         for frame in frames:
             sensor = self.sensor(frame.sensor)
             step = sensor.continuity.place(frame)
@@ -90,10 +92,12 @@ class Fleet:
             self.counts["frames"] += 1
             if step in _COUNTED_AS:
                 self.counts[_COUNTED_AS[step]] += 1
-            if step not in ("repeat", "out_of_order"):
-                classifier = self._classifiers[sensor.id]
-                card = classifier.model.card if classifier else None
-                pieces += [(sensor, piece) for piece in sensor.cutter.cut(frame, card, continues=step == "next")]
+            if step in ("repeat", "out_of_order"):
+                self.passed_over.add(sensor.id)
+                continue
+            classifier = self._classifiers[sensor.id]
+            card = classifier.model.card if classifier else None
+            pieces += [(sensor, piece) for piece in sensor.cutter.cut(frame, card, continues=step == "next")]
         self._examine(pieces)
 
     def flush(self, sensor: str) -> None:

@@ -1,4 +1,4 @@
-"""One membership of the consumer group: four threads and their queues. After an error, the agent starts another."""
+"""One membership of the consumer group: five threads and their queues. After an error, the agent starts another."""
 
 import threading
 import time
@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 
 from agent.config.settings import Settings
+from agent.service.checkpoints.committer import Committer
 from agent.service.checkpoints.store import Store
 from agent.service.clients import BrokerError
 from agent.service.health import Health
@@ -48,11 +49,15 @@ class Session:
             self.probe = clients.enter_context(closing(Probe(kafka, inbox, health)))
             self._reader = clients.enter_context(closing(Reader(kafka, inbox, health, meters)))
             self._outbox = Outbox(kafka, health, meters)
+            clients.callback(self._outbox.writer.close)
+            self._committer = Committer(kafka, self._outbox, self._reader, health)
             clients.pop_all()  # from here on, each is closed by its own thread
         spare = (settings.worker.threads or usable_cores()) - 1  # the worker needs a core to itself to answer promptly
         self._pool = ThreadPoolExecutor(spare, "look") if spare else None
         self.watch = Watch(settings, self._store, classifier_for, self._pool, suspicion)
-        self.worker = Worker(settings.worker, self.watch, inbox, self._outbox, self._reader, self.probe, health, meters)
+        self.worker = Worker(
+            settings.worker, self.watch, inbox, self._outbox, self._committer, self.probe, health, meters
+        )
 
     def run(self, stopping: threading.Event) -> None:
         """Until `stopping` is set or a thread raises; then saves what it can and leaves the group."""
@@ -60,13 +65,16 @@ class Session:
         others = [
             self._start("worker", self._work),
             self._start("writer", self._outbox.run),
+            self._start("committer", self._committer.run),
             self._start("probe", lambda: self.probe.run(self._closed)),
         ]
         while not stopping.wait(0.2) and not self._failed.is_set():
             pass
         self._leaving.set()
         reader.join(9.0)
-        self._outbox.close(0.0 if self._failed.is_set() else 1.0)
+        grace = 0.0 if self._failed.is_set() else 0.5
+        self._committer.close(grace)
+        self._outbox.close(grace)
         self._closed.set()
         deadline = time.monotonic() + 1.0
         for thread in others:

@@ -1,4 +1,4 @@
-"""Format 1 of a checkpoint, as it was released. Users hold such records, so never change this description."""
+"""Format 1 of a record, as it was released. Users hold such records, so never change this description."""
 
 from typing import Any, Literal
 
@@ -7,6 +7,20 @@ import numpy as np
 from agent.state.schema import Stored
 
 Array = tuple[str, list[int], bytes]  # NumPy's name for the type, the shape, and the content
+
+
+class Place(Stored, frozen=True):
+    """All of a record's head."""
+
+    topic: str
+    home: int
+    since: int
+    records: int
+    offsets: dict[int, int]
+    newest: int
+    overdue: float
+    silent: bool
+    scattered: bool
 
 
 class Continuity(Stored, frozen=True):

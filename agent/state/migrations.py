@@ -1,26 +1,36 @@
-"""Every format of a checkpoint that was released, and the step from each to the next.
+"""Every format of a checkpoint and of a record's head, and the step from each to the next.
 
-To change a released format: copy its structs to a module like `format1`, add a row to `FORMATS`, and write the step.
+To change a released format: copy its structs to a module like `format1`, add a row to its table, and write the step.
 """
 
+import zlib
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from agent.core.sensor import Scored
 from agent.state import diagnosis, format1, stream
-from agent.state.schema import Stored, store_array, store_table
+from agent.state.head import Head
+from agent.state.place import StoredPlace
+from agent.state.schema import CheckpointError, Stored, store_array, store_table
 from agent.state.sensor import StoredSensor
 
 
-def _from_format_1(old: format1.Checkpoint) -> StoredSensor:
+def _head_from_format_1(old: format1.Place) -> Head:
+    return Head(place=StoredPlace(**msgspec.structs.asdict(old)), overflow=(), open_look=None)
+
+
+def _checkpoint_from_format_1(old: format1.Checkpoint) -> StoredSensor:
+    chunks = old.cutter.stretch.chunks if old.cutter.stretch else []
     return StoredSensor(
         id=old.id,
         diagnosis=diagnosis.migrate(old),
         continuity=_continuity_from_format_1(old.continuity, old.cutter.stretch),
         cutter=_cutter_from_format_1(old.cutter),
         vote=stream.store_vote([Scored(*map(format1.unpack, part)) for part in old.vote]),
+        samples=stream.store_samples([format1.unpack(chunk) for chunk in chunks]),
     )
 
 
@@ -63,7 +73,6 @@ def _stretch_from_format_1(old: format1.Stretch) -> stream.StoredStretch:
         end=old.end,
         length=old.length,
         look_start=old.look_start,
-        samples=stream.store_samples([format1.unpack(chunk) for chunk in old.chunks]),
         speeds=store_table(np.array(old.speeds), "float64", ("sample", "rpm")),
         full_scale=old.full_scale,
         windower=_windower_from_format_1(old.windower) if old.windower else None,
@@ -88,16 +97,27 @@ class Format(NamedTuple):
     to_next: Callable[[Any], Stored] | None
 
 
-FORMATS = {
-    1: Format(format1.Checkpoint, _from_format_1),
+HEAD_FORMATS = {
+    1: Format(format1.Place, _head_from_format_1),
+    2: Format(Head, None),
+}
+CHECKPOINT_FORMATS = {
+    1: Format(format1.Checkpoint, _checkpoint_from_format_1),
     2: Format(StoredSensor, None),
 }
 
 
-def migrate(stored: Stored, version: int) -> StoredSensor:
-    """Bring a checkpoint of that format up to the latest."""
-    while step := FORMATS[version].to_next:
-        stored = step(stored)
-        version += 1
-    assert isinstance(stored, StoredSensor)
+def read_body(body: bytes, formats: dict[int, Format], *, version: int, checksum: int) -> Any:
+    """Decode MessagePack of that version, and bring it up to the last of `formats`."""
+    if version not in formats:
+        raise CheckpointError(f"it has format {version} and this release reads {max(formats)}; upgrade bearingwatch")
+    if zlib.crc32(body) != checksum:
+        raise CheckpointError("it is corrupt or truncated: the checksum does not match")
+    try:
+        stored = msgspec.msgpack.decode(body, type=formats[version].struct)
+        while step := formats[version].to_next:
+            stored = step(stored)
+            version += 1
+    except (msgspec.DecodeError, ValueError) as error:
+        raise CheckpointError(f"it is corrupt: {error}") from None
     return stored

@@ -1,4 +1,4 @@
-"""What is stored of a sensor's place in its stream, and of the signal that it has not yet had judged.
+"""What is stored of a sensor's place in its stream, and of the windows that are not yet judged.
 
 A field means what its namesake in `agent.core` does.
 """
@@ -53,7 +53,6 @@ class StoredStretch(Stored, frozen=True):
     end: float
     length: int
     look_start: int
-    samples: StoredArray | None  # of the open look
     speeds: StoredTable
     full_scale: float | None
     windower: StoredWindower | None
@@ -154,6 +153,10 @@ def store_samples(chunks: list[np.ndarray]) -> StoredArray | None:
     return store_array(np.concatenate(chunks, axis=1), "float32", "axis", "sample") if chunks else None
 
 
+def load_samples(stored: StoredArray | None) -> list[np.ndarray]:
+    return [load_array(stored, "axis", "sample")] if stored else []
+
+
 def _store_burst(burst: Burst) -> StoredBurst:
     kind = burst.kind
     return StoredBurst(rate=kind.rate, unit=kind.unit, axes=kind.axes, length=burst.length, end=burst.end)
@@ -176,7 +179,6 @@ def _store_stretch(stretch: Stretch) -> StoredStretch:
         end=stretch.end,
         length=stretch.length,
         look_start=stretch.look_start,
-        samples=store_samples(stretch.chunks),
         speeds=store_table(np.array(stretch.speeds), "float64", SPEED_COLUMNS),
         full_scale=stretch.full_scale,
         windower=_store_windower(stretch.windower) if stretch.windower else None,
@@ -197,7 +199,6 @@ def _load_stretch(stored: StoredStretch) -> Stretch:
         end=stored.end,
         length=stored.length,
         look_start=stored.look_start,
-        chunks=[load_array(stored.samples, "axis", "sample")] if stored.samples else [],
         speeds=[(sample, rpm) for sample, rpm in load_table(stored.speeds, SPEED_COLUMNS).tolist()],
         full_scale=stored.full_scale,
         windower=_load_windower(stored.windower) if stored.windower else None,

@@ -18,7 +18,7 @@ from agent.recordings.manifest import read_manifest
 from agent.recordings.recording import open_recording
 from agent.service.clients import make_producer
 from agent.state.checkpoint import decode_checkpoint
-from agent.state.record import decode_place
+from agent.state.record import decode_head
 from models.inference import load_classifier
 from simulator.synthetic import Fault, random_machine, render
 from tests.golden.lives import LIVES, SENSORS, frames_of
@@ -34,7 +34,7 @@ classifier_for = cache(load_classifier)
 def restored(sensor):
     value = (RELEASE / "state" / f"{sensor}.value").read_bytes()
     fleet = Fleet(partial(config_for, CONFIGS), classifier_for)
-    fleet.adopt(decode_checkpoint(value[decode_place(value)[1] :]))
+    fleet.adopt(decode_checkpoint(value[decode_head(value)[1] :]))
     return fleet
 
 

@@ -16,9 +16,11 @@ from agent.core.frames.decode import Decoder
 from agent.core.frames.encode import encode_frame
 from agent.recordings.manifest import read_manifest
 from agent.recordings.recording import Recording, open_recording
+from agent.service.checkpoints.roster import Roster
+from agent.service.checkpoints.store import Store
 from agent.service.clients import make_admin, make_consumer, make_producer, partitions_of
 from agent.state.checkpoint import encode_checkpoint
-from agent.state.record import decode_key, decode_place
+from agent.state.record import decode_key
 from models.inference import load_classifier
 from tests.support.apache_kafka import wait_until
 from tests.support.brokers import read_topic
@@ -94,10 +96,14 @@ def send(kafka, frames, *, encoding="float32", **options):
         return [future.get(60) for future in sent]
 
 
+def _core(sensors):
+    configs = [SensorConfig(**entry) for entry in sensors]
+    return Fleet(partial(config_for, configs), _classifier), Decoder(configs)
+
+
 def undisturbed(frames, sensors=SENSORS):
     """{sensor: [event, ...]} and {sensor: checkpoint}, from the core with nothing around it."""
-    configs = [SensorConfig(**entry) for entry in sensors]
-    fleet, decoder = Fleet(partial(config_for, configs), _classifier), Decoder(configs)
+    fleet, decoder = _core(sensors)
     events = [
         event for frame in frames for event in fleet.process([decoder.decode(*encode_frame(frame, "float32"), 0)])
     ]
@@ -120,10 +126,18 @@ def live_state_records(kafka):
     return [record for record in latest.values() if record.value is not None]
 
 
-def stored_checkpoints(kafka):
-    """{sensor: the core's checkpoint}, from the best record of each."""
-    records = sorted(live_state_records(kafka), key=lambda record: decode_place(record.value)[0].rank)
-    return {decode_key(record.key).sensor: record.value[decode_place(record.value)[1] :] for record in records}
+def stored_checkpoints(kafka, sensors=SENSORS):
+    """{sensor: checkpoint with its samples}, as an agent that took over every partition would have them."""
+    fleet, decoder = _core(sensors)
+    with closing(Store(kafka, lambda: None)) as store:
+        Roster(kafka, store, fleet, decoder).assign(frozenset(store.frame_partitions()))
+    return {name: encode_checkpoint(sensor) for name, sensor in fleet.sensors.items()}
+
+
+def state_traffic(kafka, sensor=None):
+    """The bytes of each record that was written to the state topic, which must not have been compacted yet."""
+    records = read_topic(kafka, kafka.state_topic)
+    return [len(one.key) + len(one.value or b"") for one in records if sensor in (None, decode_key(one.key).sensor)]
 
 
 def events_on(kafka, *, silent=False):

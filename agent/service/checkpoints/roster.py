@@ -1,7 +1,7 @@
 """The sensors that this agent owns: taken up from their checkpoints, followed through the input, saved, let go."""
 
 import logging
-import uuid
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
@@ -9,10 +9,15 @@ from kafka.consumer.fetcher import ConsumerRecord
 
 from agent.config.kafka import KafkaSettings
 from agent.core.fleet import Fleet
-from agent.service.checkpoints.store import Entry, Slot, Store
-from agent.service.transport.outbox import Letter
-from agent.state.checkpoint import decode_checkpoint, encode_checkpoint
-from agent.state.record import Key, Place, decode_place, encode_key, encode_value
+from agent.core.frames.decode import Decoder
+from agent.service.checkpoints.refill import Unfilled, refill
+from agent.service.checkpoints.shelf import Shelf, state_record
+from agent.service.checkpoints.store import Listing, Slot, Store
+from agent.service.checkpoints.trail import Trail
+from agent.service.transport.writer import Record
+from agent.state.checkpoint import decode_checkpoint
+from agent.state.place import Place, load_place
+from agent.state.record import decode_head
 from agent.state.schema import CheckpointError
 
 log = logging.getLogger(__name__)
@@ -21,13 +26,19 @@ log = logging.getLogger(__name__)
 @dataclass(slots=True)
 class _Owned:
     place: Place
-    slot: Slot | None = None  # where this agent stores it, once it has
-    superseded: list[Slot] = field(default_factory=list)
+    superseded: list[Slot]  # to be deleted once this agent has stored the sensor
+    trail: Trail = field(default_factory=Trail)
+    shelf: Shelf | None = None  # where this agent stores it, once it has
+
+    def give_up_shelf(self) -> None:
+        if self.shelf:
+            self.superseded += self.shelf.slots()
+            self.shelf = None
 
 
 class Roster:
-    def __init__(self, kafka: KafkaSettings, store: Store, fleet: Fleet) -> None:
-        self._kafka, self._store, self._fleet = kafka, store, fleet
+    def __init__(self, kafka: KafkaSettings, store: Store, fleet: Fleet, decoder: Decoder) -> None:
+        self._kafka, self._store, self._fleet, self._decoder = kafka, store, fleet, decoder
         self._owned: dict[str, _Owned] = {}
         self._unsaved: set[str] = set()
         self._superseded: list[Slot] = []
@@ -61,7 +72,8 @@ class Roster:
         partition, offset, timestamp = record.partition, record.offset, record.timestamp
         if sensor not in self.places:
             # A fresh start must not outrank a checkpoint that a later release will be able to read again.
-            self._own(sensor, _Owned(Place(record.topic, partition, 0 if sensor in self.unreadable else timestamp)))
+            since = 0 if sensor in self.unreadable else timestamp
+            self._own(sensor, Place(record.topic, partition, since))
         place = self.places[sensor]
         self._unsaved.add(sensor)
         fresh = not place.holds(partition, offset, timestamp)
@@ -71,6 +83,15 @@ class Roster:
             place.advance(partition, offset, timestamp)
             place.scattered = not keyed and len(place.offsets) > 1
         return fresh
+
+    def follow(self, sensor: str, record: ConsumerRecord, *, regular: bool) -> None:
+        """Note that the core has had the record. It is `regular` if it was used, and has the sensor's id as its key."""
+        self._owned[sensor].trail.follow(record, self._fleet.sensors[sensor].cutter.stretch, regular=regular)
+
+    @property
+    def relies_on_frames(self) -> bool:
+        """Whether some open look has samples that lie only on the frames topic, and will have to be copied."""
+        return any(owned.trail.frames for owned in self._owned.values())
 
     def touch(self, sensor: str) -> None:
         self._unsaved.add(sensor)
@@ -85,87 +106,120 @@ class Roster:
         self._store.catch_up(self._elsewhere)
         for sensor in sensors:
             rank = self.places[sensor].rank
-            if any(entry.rank > rank and entry.home not in self.partitions for entry in self._store.entries(sensor)):
+            if any(other.rank > rank and other.home not in self.partitions for other in self._store.listings(sensor)):
                 log.info("sensor %r has moved to another agent", sensor)
                 owned = self._owned[sensor]
-                self._superseded += [*owned.superseded, owned.slot] if owned.slot else owned.superseded
+                owned.give_up_shelf()
+                self._superseded += owned.superseded
                 self.drop(sensor)
         return [sensor for sensor in sensors if sensor in self.places]
 
     def discard_unreadable(self, sensor: str) -> None:
         self.unreadable.discard(sensor)
-        self._superseded += [entry.slot for entry in self._store.entries(sensor) if entry.error]
+        self._superseded += self._slots(sensor, readable=False)
 
-    def checkpoints(self, only: set[str] | None = None) -> Iterator[Letter]:
-        """One for each sensor that has changed, made as they are asked for."""
+    def checkpoints(self, only: set[str] | None = None) -> Iterator[tuple[list[Record], Record]]:
+        """For each sensor that has changed, its new parts and its checkpoint, made as they are asked for."""
+        if only is None:
+            now = time.time()
+            self._unsaved |= {sensor for sensor, owned in self._owned.items() if owned.trail.overdue(now)}
         for sensor in self._unsaved.copy() if only is None else self._unsaved & only:
             self._unsaved.remove(sensor)
             owned = self._owned[sensor]
-            if not owned.slot:
-                key = Key(self._kafka.group, sensor, owner=uuid.uuid4().hex[-16:])
-                owned.slot = Slot(key, self._store.partition_for(owned.place.home))
-            self._superseded += owned.superseded
+            owned.shelf = owned.shelf or Shelf(self._kafka, sensor, self._store.partition_for(owned.place.home))
+            parts, checkpoint, spent = owned.shelf.stock(self._fleet.sensors[sensor], owned.place, owned.trail)
+            self._superseded += owned.superseded + spent
             owned.superseded = []
-            yield self._letter(owned.slot, encode_value(owned.place, encode_checkpoint(self._fleet.sensors[sensor])))
+            yield parts, checkpoint
 
-    def tombstones(self) -> list[Letter]:
+    def tombstones(self) -> list[Record]:
         """For the records that the checkpoints so far have superseded."""
         slots, self._superseded = self._superseded, []
-        return [self._letter(slot, None) for slot in slots]
+        return [state_record(self._kafka.state_topic, slot, None) for slot in slots]
 
-    def _letter(self, slot: Slot, value: bytes | None) -> Letter:
-        return Letter(self._kafka.state_topic, value, encode_key(slot.key), partition=slot.partition)
+    def _own(self, sensor: str, place: Place) -> None:
+        self._owned[sensor] = _Owned(place, superseded=self._slots(sensor, readable=True))
+        self.places[sensor] = place
 
-    def _own(self, sensor: str, owned: _Owned) -> None:
-        self._owned[sensor], self.places[sensor] = owned, owned.place
+    def _slots(self, sensor: str, *, readable: bool) -> list[Slot]:
+        """The sensor's records on the state topic. A part is as readable as its owner's checkpoint."""
+        checkpoints = self._store.listings(sensor)
+        unreadable = {listing.slot.key.owner for listing in checkpoints if listing.error}
+        slots = [listing.slot for listing in checkpoints + self._store.parts(sensor)]
+        return [slot for slot in slots if (slot.key.owner not in unreadable) == readable]
 
     def _move(self, sensor: str, partition: int, timestamp: int) -> None:
         owned = self._owned[sensor]
-        owned.place.home, owned.place.since = partition, timestamp
-        if owned.slot:
-            owned.superseded.append(owned.slot)
-            owned.slot = None
+        owned.place.home = partition
+        owned.place.since = max(timestamp, owned.place.since)  # the sender's clock may have been set back
+        owned.give_up_shelf()
+        owned.trail = Trail.taken_over(self._fleet.sensor(sensor).cutter.stretch, None)
 
     def _belongs(self, sensor: str) -> bool:
-        entries = self._store.entries(sensor)
-        if entries and entries[0].home is None:  # unreadable, so the state partition has to tell
-            return entries[0].slot.partition in map(self._store.partition_for, self.partitions)
-        return bool(entries) and entries[0].home in self.partitions
+        listings = self._store.listings(sensor)
+        if listings and listings[0].home is None:  # unreadable, so the state partition has to tell
+            return listings[0].slot.partition in map(self._store.partition_for, self.partitions)
+        return bool(listings) and listings[0].home in self.partitions
 
     def _take_up(self, sensors: Iterable[str]) -> None:
         """Each from its best checkpoint that can be read."""
         waiting = list(sensors)
-        while wanted := {sensor: entry for sensor in waiting if (entry := self._best_readable(sensor))}:
+        unfilled: dict[str, Unfilled] = {}
+        while wanted := {sensor: listing for sensor in waiting if (listing := self._best_readable(sensor))}:
             vanished, ends = dict(wanted), self._store.frame_ends(self.partitions)
-            for entry, value in self._store.load(wanted.values()):
-                del vanished[entry.slot.key.sensor]
-                self._restore(entry, value, ends)
-            for entry in vanished.values():
-                self._store.forget(entry)
-            self._store.catch_up({entry.slot.partition for entry in vanished.values()})
+            parts = self._load_parts(wanted)
+            for listing, value in self._store.load(wanted.values()):
+                sensor = listing.slot.key.sensor
+                # A former owner's late checkpoint may refer to parts that its successor has deleted.
+                if len(parts[sensor]) < len(listing.parts) and len(self._store.listings(sensor)) > 1:
+                    continue
+                del vanished[sensor]
+                try:
+                    unfilled |= self._restore(sensor, value, parts[sensor], ends)
+                except CheckpointError as error:
+                    listing.error = str(error)
+            for listing in vanished.values():
+                self._store.forget(listing)
+            self._store.catch_up({listing.slot.partition for listing in vanished.values()})
             waiting = [sensor for sensor in wanted if sensor not in self.places]
+        refill(unfilled, self._store, self._decoder)
 
-    def _best_readable(self, sensor: str) -> Entry | None:
-        entries = self._store.entries(sensor)
-        if sensor not in self.unreadable and (bad := next((entry for entry in entries if entry.error), None)):
+    def _load_parts(self, checkpoints: dict[str, Listing]) -> dict[str, dict[int | None, bytes]]:
+        """For each sensor, by their numbers, the parts of its checkpoint that are there."""
+        needed = {listing.slot.part(number) for listing in checkpoints.values() for number in listing.parts}
+        listings = [part for sensor in checkpoints for part in self._store.parts(sensor) if part.slot in needed]
+        parts: dict[str, dict[int | None, bytes]] = {sensor: {} for sensor in checkpoints}
+        for listing, value in self._store.load(listings):
+            parts[listing.slot.key.sensor][listing.slot.key.part] = value
+        return parts
+
+    def _best_readable(self, sensor: str) -> Listing | None:
+        listings = self._store.listings(sensor)
+        if sensor not in self.unreadable and (bad := next((listing for listing in listings if listing.error), None)):
             self.unreadable.add(sensor)
             log.error(
                 "cannot use the checkpoint of sensor %r at %s[%d] offset %d: %s. It is left as it is, and the sensor "
                 "is watched without it until the cause is mended or `bearingwatch reset` discards it",
                 *(sensor, self._kafka.state_topic, bad.slot.partition, bad.offset, bad.error),
             )
-        return next((entry for entry in entries if not entry.error), None)
+        return next((listing for listing in listings if not listing.error), None)
 
-    def _restore(self, entry: Entry, value: bytes, ends: dict[int, int]) -> None:
-        sensor = entry.slot.key.sensor
-        place, start = decode_place(value)
-        try:
-            self._fleet.adopt(decode_checkpoint(value[start:]))
-        except CheckpointError as error:
-            entry.error = str(error)
-            return
+    def _restore(
+        self, name: str, value: bytes, parts: dict[int | None, bytes], ends: dict[int, int]
+    ) -> dict[str, Unfilled]:
+        """Own the sensor. Returns its open look, if that has yet to get its samples."""
+        head, start = decode_head(value)
+        sensor = decode_checkpoint(b"".join([value[start:], *(parts.get(number, b"") for number in head.overflow)]))
+        self._fleet.adopt(sensor)
+        place = load_place(head.place)
         # Offsets mean nothing on another topic, or on one that was made anew.
         ahead = any(place.offsets.get(partition, 0) > end for partition, end in ends.items())
         if ahead or place.topic != self._kafka.frames_topic:
             place.topic, place.offsets = self._kafka.frames_topic, {}
-        self._own(sensor, _Owned(place, superseded=[e.slot for e in self._store.entries(sensor) if not e.error]))
+        self._own(name, place)
+
+        stretch, look = sensor.cutter.stretch, head.open_look
+        self._owned[name].trail = Trail.taken_over(stretch, look)
+        if stretch is None or look is None or not stretch.buffered:
+            return {}
+        return {name: Unfilled(stretch, look, [parts.get(number, b"") for number in look.parts])}

@@ -14,7 +14,8 @@ from kafka.errors import RetriableError
 from agent.config.kafka import KafkaSettings
 from agent.service.clients import make_consumer, partitions_of
 from agent.state.checkpoint import CheckpointError
-from agent.state.record import Key, decode_key, decode_place
+from agent.state.place import load_place
+from agent.state.record import Key, decode_head, decode_key
 
 _OPTIONS = {"fetch_max_wait_ms": 5, "max_partition_fetch_bytes": 4 * 2**20, "fetch_max_bytes": 16 * 2**20}
 _NEAR = 100
@@ -26,13 +27,20 @@ class Slot(NamedTuple):
     key: Key
     partition: int
 
+    def part(self, number: int) -> "Slot":
+        """The slot of one of this checkpoint's parts."""
+        return Slot(Key(self.key.group, self.key.sensor, self.key.owner, number), self.partition)
+
 
 @dataclass(slots=True)
-class Entry:
+class Listing:
+    """What the index knows of a record."""
+
     slot: Slot
     offset: int
     home: int | None = None
     rank: tuple[int, int] = (0, 0)
+    parts: tuple[int, ...] = ()  # that it refers to
     error: str | None = None  # why this release cannot take it up
 
 
@@ -50,7 +58,7 @@ class Store:
         self._consumer = make_consumer(kafka, **_OPTIONS)
         self.partitions = frozenset(at.partition for at in partitions_of(self._consumer, kafka.state_topic))
         self._indexed: dict[int, int] = {}  # state partition: the next offset to read
-        self._index: defaultdict[str, dict[Slot, Entry]] = defaultdict(dict)
+        self._index: defaultdict[str, dict[Slot, Listing]] = defaultdict(dict)
 
     def close(self) -> None:
         self._consumer.close(timeout_ms=0)
@@ -68,51 +76,64 @@ class Store:
     def sensors(self) -> list[str]:
         return list(self._index)
 
-    def entries(self, sensor: str) -> list[Entry]:
-        """As of the latest `catch_up`, best first."""
-        return sorted(self._index.get(sensor, {}).values(), key=lambda entry: entry.rank, reverse=True)
+    def listings(self, sensor: str) -> list[Listing]:
+        """Its checkpoints as of the latest `catch_up`, best first."""
+        checkpoints = [listing for slot, listing in self._index.get(sensor, {}).items() if slot.key.part is None]
+        return sorted(checkpoints, key=lambda listing: listing.rank, reverse=True)
+
+    def parts(self, sensor: str) -> list[Listing]:
+        """Of all its owners, whether or not a checkpoint refers to them."""
+        return [listing for slot, listing in self._index.get(sensor, {}).items() if slot.key.part is not None]
 
     def catch_up(self, partitions: Iterable[int]) -> None:
         """Index whatever these state partitions have gained."""
         ends = self._ends(self._kafka.state_topic, partitions)
         spans = {partition: (self._indexed.get(partition, 0), end) for partition, end in ends.items()}
-        for record in self._read({partition: span for partition, span in spans.items() if span[0] < span[1]}):
+        for record in self._read(self._kafka.state_topic, spans):
             self._note(record)
         self._indexed |= ends
 
-    def load(self, entries: Iterable[Entry]) -> Iterator[tuple[Entry, bytes]]:
-        """Their values, one at a time. An entry whose record has since been compacted away is left out."""
-        wanted: defaultdict[int, deque[Entry]] = defaultdict(deque)
-        for entry in sorted(entries, key=lambda entry: entry.offset):
-            wanted[entry.slot.partition].append(entry)
+    def load(self, listings: Iterable[Listing]) -> Iterator[tuple[Listing, bytes]]:
+        """Their values, one at a time. A listing whose record has since been compacted away is left out."""
+        wanted: defaultdict[int, deque[Listing]] = defaultdict(deque)
+        for listing in sorted(listings, key=lambda listing: listing.offset):
+            wanted[listing.slot.partition].append(listing)
         for partition, queue in wanted.items():
             while queue:
                 # Reading on is cheaper than seeking over a few records.
                 last = next((one for one, other in pairwise(queue) if other.offset > one.offset + _NEAR), queue[-1])
-                for record in self._read({partition: (queue[0].offset, last.offset + 1)}):
+                for record in self._read(self._kafka.state_topic, {partition: (queue[0].offset, last.offset + 1)}):
                     while queue and queue[0].offset <= record.offset:
-                        if (entry := queue.popleft()).offset == record.offset:
-                            yield entry, record.value
+                        if (listing := queue.popleft()).offset == record.offset:
+                            yield listing, record.value
                 while queue and queue[0].offset <= last.offset:
                     queue.popleft()
 
-    def forget(self, entry: Entry) -> None:
-        self._index[entry.slot.key.sensor].pop(entry.slot, None)
+    def frames(self, spans: dict[int, list[tuple[int, int]]]) -> Iterator[ConsumerRecord]:
+        """What the frames topic still holds of each partition's ranges of offsets."""
+        existing = spans.keys() & self.frame_partitions() if spans else set()
+        for partition, end in self.frame_ends(existing).items():
+            for first, last in spans[partition]:
+                yield from self._read(self._kafka.frames_topic, {partition: (first, min(last, end))})
+
+    def forget(self, listing: Listing) -> None:
+        self._index[listing.slot.key.sensor].pop(listing.slot, None)
 
     def _note(self, record: ConsumerRecord) -> None:
         key = decode_key(record.key)
         if not key or key.group != self._kafka.group:
             return
-        entry = Entry(Slot(key, record.partition), record.offset)
+        listing = Listing(Slot(key, record.partition), record.offset)
         if record.value is None:
-            self.forget(entry)
+            self.forget(listing)
             return
-        try:
-            place, _ = decode_place(record.value)
-            entry.home, entry.rank = place.home, place.rank
-        except CheckpointError as error:
-            entry.error = str(error)
-        self._index[key.sensor][entry.slot] = entry
+        if key.part is None:
+            try:
+                head, _ = decode_head(record.value)
+                listing.home, listing.rank, listing.parts = head.place.home, load_place(head.place).rank, head.parts
+            except CheckpointError as error:
+                listing.error = str(error)
+        self._index[key.sensor][listing.slot] = listing
 
     def _ends(self, topic: str, partitions: Iterable[int]) -> dict[int, int]:
         asked = [TopicPartition(topic, partition) for partition in partitions]
@@ -124,9 +145,9 @@ class Store:
                 time.sleep(0.1)
         return {}
 
-    def _read(self, spans: dict[int, tuple[int, int]]) -> Iterator[ConsumerRecord]:
+    def _read(self, topic: str, spans: dict[int, tuple[int, int]]) -> Iterator[ConsumerRecord]:
         """The records from each partition's first offset up to its second."""
-        ends = {TopicPartition(self._kafka.state_topic, partition): end for partition, (_, end) in spans.items()}
+        ends = {TopicPartition(topic, partition): end for partition, (first, end) in spans.items() if first < end}
         if not ends:
             return
         self._consumer.assign(list(ends))

@@ -45,7 +45,7 @@ def _check_known(settings: Settings, sensor: str) -> None:
 
     with closing(Store(kafka, waiting)) as store:
         store.catch_up(store.partitions)
-        known = [name for name in store.sensors() if store.entries(name)]
+        known = [name for name in store.sensors() if store.listings(name)]
         if sensor in known or _sent_recently(settings, sensor, store.frame_ends(store.frame_partitions()), deadline):
             return
     nearest = ", ".join(map(repr, get_close_matches(sensor, known)))

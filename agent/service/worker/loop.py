@@ -4,21 +4,21 @@ import logging
 import math
 import threading
 import time
-from functools import partial
 
 from agent.config.settings import WorkerSettings
+from agent.service.checkpoints.committer import Committer, Save
 from agent.service.health import Health
 from agent.service.metrics import Meters
 from agent.service.transport.inbox import Arrival, Assign, HandOver, Inbox
 from agent.service.transport.outbox import Outbox
 from agent.service.transport.probe import Probe
-from agent.service.transport.reader import Commit, Reader
 from agent.service.worker.watch import Watch
 
 log = logging.getLogger(__name__)
 
 _PUBLISH = 1.0  # seconds between updates of the metrics and the page, while frames keep coming
 _SOON = 3.0  # seconds until a save that should not wait: the input has paused, or a sensor is new or has an event
+_SAVE_BYTES = 4 * 2**20  # of checkpoints, that are handed on while the next are made
 
 
 class Worker:
@@ -28,13 +28,13 @@ class Worker:
         watch: Watch,
         inbox: Inbox,
         outbox: Outbox,
-        reader: Reader,
+        committer: Committer,
         probe: Probe,
         health: Health,
         meters: Meters,
     ) -> None:
         self._settings, self._watch, self._inbox, self._outbox = settings, watch, inbox, outbox
-        self._reader, self._probe, self._health, self._meters = reader, probe, health, meters
+        self._committer, self._probe, self._health, self._meters = committer, probe, health, meters
         self._publish_at = self._save_at = self._paused_at = self._urgent_at = self._assigned = math.inf
         self._silence_at = 0.0
         self._urgent: set[str] = set()
@@ -48,19 +48,14 @@ class Worker:
                 case Assign(partitions):
                     self._assign(partitions)
                 case HandOver(saved):
-                    self._save(saved)
+                    self._save_all(saved)
                 case [] if self._publish_at < math.inf:
                     self._publish(wait=True)
                 case [_, *_] as arrivals:
                     self._take_in(arrivals)
+            self._save_if_due()
             now = time.monotonic()
-            # Saving waits for the looks that are being measured, so it prefers a moment without any.
-            save_time = now - _SOON if self._watch.fleet.backlog else now
-            if save_time >= min(self._save_at, self._paused_at):
-                self._save()
-            elif save_time >= self._urgent_at:
-                self._save_urgent()
-            elif now >= self._publish_at:
+            if now >= self._publish_at:
                 self._publish(wait=False)
             if now >= self._silence_at:
                 self._find_silent()
@@ -71,20 +66,22 @@ class Worker:
         before, started = len(self._watch.verdicts), time.monotonic()
         self._watch.assign(partitions)
         self._assigned = time.time()
+        self._plan_copies()
         self._health.clear("state")
         if (sensors := len(self._watch.verdicts)) != before:
             log.info("watching %d sensors, after %.1f s of reading checkpoints", sensors, time.monotonic() - started)
 
     def _take_in(self, arrivals: list[Arrival]) -> None:
         self.uncommitted |= {arrival.record.partition: arrival.record.offset + 1 for arrival in arrivals}
-        self._watch.take_in([arrival.record for arrival in arrivals])
+        longest_frame = self._watch.take_in([arrival.record for arrival in arrivals])
         now = time.monotonic()
         for arrival in arrivals:
             self._meters.latency.observe(now - arrival.at)
         self._send(wait=False)
         self._publish_at = min(self._publish_at, now + _PUBLISH)
         self._save_at = min(self._save_at, now + self._settings.checkpoint_interval)
-        self._paused_at = time.monotonic() + _SOON
+        # The wait between two long frames is no pause.
+        self._paused_at = time.monotonic() + longest_frame + _SOON
 
     def _send(self, *, wait: bool) -> None:
         outcome = self._watch.collect(wait=wait)
@@ -106,23 +103,49 @@ class Worker:
         self._meters.count(self._watch.publish())
         self._publish_at = time.monotonic() + _PUBLISH if self._watch.fleet.backlog else math.inf
 
-    def _save(self, saved: threading.Event | None = None) -> None:
-        """The commit order. The outbox starts each step only when Kafka has acknowledged the one before."""
-        roster, outbox = self._watch.roster, self._outbox
-        self._publish(wait=True)  # 1. events
-        outbox.save(roster.checkpoints())  # 2. checkpoints
-        commit = Commit(self.uncommitted, then=partial(outbox.delete, roster.tombstones()))
-        outbox.when_stored(partial(self._reader.commit, commit))  # 3. offsets, and 4. deleting former owners' records
-        if saved:
-            outbox.when_stored(saved.set)
+    def _save_if_due(self) -> None:
+        if self._committer.busy:
+            return  # judging goes on meanwhile, however long the state topic takes
+        # Saving waits for the looks that are being measured, so it prefers a moment without any.
+        now = time.monotonic() - (_SOON if self._watch.fleet.backlog else 0.0)
+        if now >= min(self._save_at, self._paused_at):
+            self._save_all()
+        elif now >= self._urgent_at:
+            self._save_urgent()
+
+    def _save_all(self, saved: threading.Event | None = None) -> None:
+        last = self._make_checkpoints(only=None)
+        last.offsets = self.uncommitted
+        last.tombstones = self._watch.roster.tombstones()
+        last.stored = saved or last.stored
+        self._committer.submit(last)
         self.uncommitted = {}
         self._save_at = self._paused_at = math.inf
+        self._plan_copies()
 
     def _save_urgent(self) -> None:
         """If partitions are added, another agent takes a sensor up from its checkpoint without a hand-over."""
+        self._committer.submit(self._make_checkpoints(only=self._urgent))
+
+    def _make_checkpoints(self, *, only: set[str] | None) -> Save:
+        """Submits them a few at a time, so that they are never all in memory. Returns the last few, not submitted."""
         self._publish(wait=True)
-        self._outbox.save(self._watch.roster.checkpoints(only=self._urgent))
+        save, size = Save(), 0
+        for parts, checkpoint in self._watch.roster.checkpoints(only):
+            save.parts += parts
+            save.checkpoints.append(checkpoint)
+            size += checkpoint.size + sum(part.size for part in parts)
+            if size > _SAVE_BYTES:
+                self._committer.submit(save)
+                self._health.beat("worker")
+                save, size = Save(), 0
         self._urgent, self._urgent_at = set(), math.inf
+        return save
+
+    def _plan_copies(self) -> None:
+        """A sensor that stops within a look needs a later save for its samples, though no frame may come."""
+        if self._watch.roster.relies_on_frames:
+            self._save_at = min(self._save_at, time.monotonic() + self._settings.checkpoint_interval)
 
     def _find_silent(self) -> None:
         self._silence_at = time.monotonic() + _PUBLISH

@@ -8,6 +8,7 @@ from kafka.consumer.fetcher import ConsumerRecord
 from agent.core.events import Event
 from agent.core.fleet import Fleet
 from agent.core.frames.frame import Frame
+from agent.core.sensor import Sensor
 from agent.state.checkpoint import decode_checkpoint, encode_checkpoint
 
 
@@ -30,14 +31,14 @@ class Suspicion:
 
 def process_on_a_copy(frame: Frame, fleet: Fleet, make_fleet: Callable[[], Fleet]) -> list[Event] | Exception:
     """If the core raises twice, the frame leaves no trace in `fleet`, which must have nothing pending."""
-    before = encode_checkpoint(fleet.sensor(frame.sensor))
+    before = fleet.sensor(frame.sensor)
     for _ in range(2):
         trial = make_fleet()
         try:
-            trial.adopt(decode_checkpoint(before))
+            trial.adopt(_copy(before))
             events = trial.process([frame])
             trial.sensors[frame.sensor].verdict()
-            fleet.adopt(decode_checkpoint(encode_checkpoint(trial.sensors[frame.sensor])))
+            fleet.adopt(_copy(trial.sensors[frame.sensor]))
         except MemoryError:
             raise
         except Exception as error:
@@ -46,3 +47,11 @@ def process_on_a_copy(frame: Frame, fleet: Fleet, make_fleet: Callable[[], Fleet
             fleet.counts += trial.counts
             return events
     return failure
+
+
+def _copy(sensor: Sensor) -> Sensor:
+    """By way of a checkpoint, which shows that it can be stored. The samples may be many and never change."""
+    copy = decode_checkpoint(encode_checkpoint(sensor, samples=False))
+    if copy.cutter.stretch and sensor.cutter.stretch:
+        copy.cutter.stretch.chunks = list(sensor.cutter.stretch.chunks)
+    return copy

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
 from functools import partial
-from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 from kafka.consumer.fetcher import ConsumerRecord
@@ -33,6 +33,11 @@ log = logging.getLogger(__name__)
 
 _LONGEST_MESSAGE = 500  # it may quote the frame
 _BACKLOG = 2**24  # samples waiting to be measured, past which the worker waits for them
+
+
+class _Taken(NamedTuple):
+    record: ConsumerRecord
+    frame: Frame
 
 
 @dataclass
@@ -62,7 +67,7 @@ class Watch:
         self._outcome = Outcome()
         self._recheck_at = 0.0
         self.fleet = Fleet(self._config_for, classifier_for, executor)
-        self.roster = Roster(settings.kafka, store, self.fleet)
+        self.roster = Roster(settings.kafka, store, self.fleet, self._decoder)
         self.verdicts: dict[str, Verdict] = {}
 
     def view(self, name: str) -> SensorView | None:
@@ -72,10 +77,13 @@ class Watch:
 
     def assign(self, partitions: frozenset[int]) -> None:
         self.roster.assign(partitions)
+        # The former owner may have had other settings, or a clock that ran ahead.
+        for name, place in self.roster.places.items():
+            place.overdue = min(place.overdue, self._overdue_from_now(name))
         self.verdicts = {name: self.verdicts.get(name) or self._verdict(name) for name in self.roster.places}
 
-    def take_in(self, records: list[ConsumerRecord]) -> None:
-        """Classify the frames' windows, and set their looks measuring."""
+    def take_in(self, records: list[ConsumerRecord]) -> float:
+        """Classify the frames' windows, and set their looks measuring. Returns the seconds in the longest frame."""
         decoded = [(record, self._decode(record)) for record in records]
         places = self.roster.places
         strangers = {frame.sensor for _, frame in decoded if frame and frame.sensor not in places}
@@ -83,18 +91,19 @@ class Watch:
             self.roster.find(strangers)
             self._outcome.urgent |= strangers
         with self._judging:
-            frames: list[Frame] = []
+            batch: list[_Taken] = []
             for record, frame in decoded:
                 if frame and self._admit(record, frame):
                     if self._suspicion.covers(record, frame.sensor):
-                        self._feed(frames)
+                        self._feed(batch)
                         self._feed_alone(record, frame)
                     else:
-                        frames.append(frame)
+                        batch.append(_Taken(record, frame))
                 elif not frame and is_reset(record):
-                    self._feed(frames)
+                    self._feed(batch)
                     self._reset(record)
-            self._feed(frames)
+            self._feed(batch)
+        return max((frame.duration for _, frame in decoded if frame), default=0.0)
 
     def collect(self, *, wait: bool) -> Outcome:
         """What has come of the records so far; with `wait`, all that will."""
@@ -109,10 +118,9 @@ class Watch:
 
     def publish(self) -> Counter[str]:
         """Bring `verdicts` up to date. Returns what the core has counted since the last time."""
-        now, least = time.time(), self._settings.worker.silent_after
         places = self.roster.places
         for name in self._heard & places.keys():
-            places[name].overdue = now + silence.patience(self.fleet.sensors[name], least=least)
+            places[name].overdue = self._overdue_from_now(name)
         for name in (self._heard | self._unsettled) & places.keys():
             self.verdicts[name] = self._verdict(name)
         self._heard, self._unsettled = set(), self._heard if self.fleet.backlog else set()
@@ -134,6 +142,9 @@ class Watch:
                 event = silence.falls_silent(self.fleet.sensors[name], time=time.time(), records=place.records)
                 self._outcome.events.append(event)
         self.verdicts = {name: verdict for name, verdict in self.verdicts.items() if name in places}
+
+    def _overdue_from_now(self, name: str) -> float:
+        return time.time() + silence.patience(self.fleet.sensors[name], least=self._settings.worker.silent_after)
 
     def _verdict(self, name: str) -> Verdict:
         verdict = self.fleet.sensors[name].verdict()
@@ -169,13 +180,17 @@ class Watch:
             )
         return True
 
-    def _feed(self, frames: list[Frame]) -> None:
+    def _feed(self, batch: list[_Taken]) -> None:
         """Empties the list."""
         # Frames without a key scatter over the partitions, and timestamps are too coarse to put them all back in order.
         places = self.roster.places
-        scattered = sorted((one for one in frames if places[one.sensor].scattered), key=attrgetter("time"))
-        self.fleet.feed([*(one for one in frames if not places[one.sensor].scattered), *scattered])
-        frames.clear()
+        in_order = [frame for _, frame in batch if not places[frame.sensor].scattered]
+        scattered = [frame for _, frame in batch if places[frame.sensor].scattered]
+        self.fleet.feed(in_order + sorted(scattered, key=lambda frame: frame.time))
+        for record, frame in batch:
+            regular = sensor_of(record.key) == frame.sensor and frame.sensor not in self.fleet.passed_over
+            self.roster.follow(frame.sensor, record, regular=regular)
+        batch.clear()
 
     def _reset(self, record: ConsumerRecord) -> None:
         """The command goes to every partition, and counts on the one where the sensor's frames are."""
@@ -192,6 +207,7 @@ class Watch:
     def _feed_alone(self, record: ConsumerRecord, frame: Frame) -> None:
         self._outcome.events += self.fleet.collect(wait=True)
         outcome = process_on_a_copy(frame, self.fleet, partial(Fleet, self._config_for, self._classifier_for))
+        self.roster.follow(frame.sensor, record, regular=False)
         if not isinstance(outcome, Exception):
             self._outcome.events += outcome
             return

@@ -177,14 +177,17 @@ def test_a_reset_clears_the_alarm_between_the_frames_around_it(data, real_kafka,
 def test_an_overdue_sensor_is_silent_with_its_fault_until_it_speaks_again(data, kafka, start_agent):
     before, after = pieces(frames_of({"pump": life(data, ("inner_race", 18))}), 2)
     first_burst = frames_of({"wireless": life(data, ("healthy", 2))})
-    send(kafka, before + first_burst)
+    booted = frames_of({"booted": life(data, ("healthy", 10))}, start=0)  # in 1970, and then its clock is set
+    booted += frames_of({"booted": life(data, ("healthy", 2))})
+    send(kafka, before + first_burst + booted)
     agent = start_agent(kafka, sensors=SENSORS, worker=OFTEN | {"silent_after": 1})
     wait_until(lambda: agent.states().get("pump") == "silent", "the sensor to fall silent")
+    wait_until(lambda: agent.states().get("booted") == "silent", "the sensor that set its clock to fall silent")
     assert agent.states()["wireless"] != "silent"  # when its next burst is due is not known yet
     assert agent.metric("fault", sensor="pump", fault="inner_race") == 1
 
     send(kafka, after)
-    assert_undisturbed(kafka, before + first_burst + after)
+    assert_undisturbed(kafka, before + first_burst + booted + after)
     changes = [(event["data"]["previous"], event["data"]["state"]) for event in events_on(kafka, silent=True)["pump"]]
     assert changes[changes.index(("fault", "silent")) + 1] == ("silent", "fault")
 

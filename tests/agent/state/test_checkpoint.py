@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 from agent.state.checkpoint import FORMAT_VERSION, decode_checkpoint, encode_checkpoint
-from agent.state.record import decode_place
+from agent.state.record import decode_head
 from agent.state.schema import CheckpointError
 
 RELEASED = sorted((Path(__file__).parents[2] / "golden").glob("*/state/*.value"))
@@ -15,7 +15,7 @@ HEADER = struct.Struct("<4sHI")
 
 def checkpoint_in(path):
     value = path.read_bytes()
-    return value[decode_place(value)[1] :]
+    return value[decode_head(value)[1] :]
 
 
 def edited(checkpoint, edit):

@@ -9,6 +9,7 @@ import pytest
 
 from agent.config.sensors import config_for
 from agent.core.fleet import Fleet
+from agent.core.frames.decode import Decoder
 from agent.core.frames.frame import Frame
 from agent.service.checkpoints.roster import Roster
 from agent.service.checkpoints.store import Store
@@ -26,7 +27,7 @@ class Owner:
 
     def __init__(self, kafka, store, producer, partitions):
         self.fleet = Fleet(partial(config_for, []), lambda _: None)
-        self.roster = Roster(kafka, store, self.fleet)
+        self.roster = Roster(kafka, store, self.fleet, Decoder([]))
         self.roster.assign(frozenset(partitions))
         self._topic, self._producer = kafka.frames_topic, producer
 
@@ -37,11 +38,13 @@ class Owner:
         record = partial(SimpleNamespace, topic=self._topic, partition=partition, timestamp=timestamp)
         fresh = [offset for offset in offsets if self.roster.admit(sensor, record(offset=offset), keyed=True)]
         self.fleet.process(Frame(sensor, float(offset), 1000.0, NOISE) for offset in fresh)
+        self.fleet.flush(sensor)  # open looks have tests of their own
+        self.fleet.collect(wait=True)
         return fresh
 
     def save(self):
-        for letter in [*self.roster.checkpoints(), *self.roster.tombstones()]:
-            self._producer.send(*letter).get(30)
+        for record in [*(checkpoint for _, checkpoint in self.roster.checkpoints()), *self.roster.tombstones()]:
+            self._producer.send(*record).get(30)
         return self
 
 
@@ -118,15 +121,12 @@ def test_offsets_of_a_topic_that_was_made_anew_skip_no_frame(owner):
     assert second.read("within", [1], timestamp=2000) == [1]
 
 
-def test_a_checkpoint_of_16_mb_is_stored_and_read(kafka, owner):
-    first, large = owner(), np.random.default_rng(0).bytes(16 * 2**20)
-    first.read("big", [0])
-    first.fleet.checkpoint = lambda _: large
-    first.save()
-    with closing(Store(kafka, lambda: None)) as store:
-        store.catch_up(store.partitions)
-        ((_, value),) = store.load(store.entries("big"))
-    assert value.endswith(large)
+def test_a_sensor_that_changes_partition_as_its_clock_is_set_back_outranks_its_past(owner):
+    left, right = owner([0]), owner([1])
+    left.read("pump", range(5))
+    left.save()
+    right.read("pump", [0], partition=1, timestamp=10)
+    assert right.roster.places["pump"].rank > left.roster.places["pump"].rank
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_a_checkpoint_of_16_mb_is_stored_and_read(kafka, owner):
         (lambda value: b"garbage", "corrupt"),
         (lambda value: value[:-10], "truncated"),
         (lambda value: value[:4] + b"\x09" + value[5:], "upgrade bearingwatch"),
-        (lambda value: value.replace(b"BWCP\x01", b"BWCP\x09"), "upgrade bearingwatch"),
+        (lambda value: value.replace(b"BWCP\x02", b"BWCP\x09"), "upgrade bearingwatch"),
     ],
     ids=["garbage", "truncated", "newer record", "newer core"],
 )
