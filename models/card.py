@@ -8,6 +8,8 @@ import msgspec
 Part = Literal["inner_race", "outer_race", "ball", "cage"]
 Image = Literal["msst", "tmsst", "stft"]
 
+STRUCK_PARTS: tuple[Part, ...] = ("inner_race", "outer_race", "ball")  # a spall on any of them rings the same structure
+
 
 class Lowpass(msgspec.Struct, frozen=True):
     """The windowed sinc behind which a signal is brought to a model's rate."""
@@ -125,6 +127,12 @@ class Card:
     @property
     def architecture(self) -> str:
         return "tfrcnn" if isinstance(self.sizes, TfrcnnSizes) else "rtfanet"
+
+    @property
+    def missing_parts(self) -> list[Part]:
+        """Those of `STRUCK_PARTS` that no label names."""
+        named = {label.fault for label in self.labels}
+        return [part for part in STRUCK_PARTS if part not in named]
 
 
 def blank_card(variant: str, labels: tuple[Label, ...]) -> Card:

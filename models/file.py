@@ -36,6 +36,19 @@ class Model:
         """Differs between models that may answer differently. Sensors' stored state refers to it."""
         return _checksum(identity_of(self.card), self.weights | self.familiarity | self.fast_paths)
 
+    @cached_property
+    def has_classless_landmarks(self) -> bool:
+        """They follow those of the classes, and show the parts for which the network has no class."""
+        return bool(self.familiarity["class_starts"][-1] < len(self.familiarity["spectra"]))
+
+    @cached_property
+    def names_parts(self) -> bool:
+        """Whether it was shown every part that it could take for another.
+
+        A part that it never met can be as familiar as one that it did, and no data of the others reveals whether it is.
+        """
+        return not self.card.missing_parts or self.has_classless_landmarks
+
 
 def load_model(name_or_path: str | Path) -> Model:
     """Read a bundled model by its name, or any other by its path."""

@@ -37,21 +37,33 @@ def form_opinion(model: Model, windows: np.ndarray, logits: np.ndarray, embeddin
     scores = logits.sum(axis=0) / (count * known["temperature"])
     index = int(scores.argmax())
     confidence = 1 / float(np.exp(scores - scores[index]).sum())
-    reach, starts = known["reach"][min(count, len(known["reach"])) - 1], known["class_starts"]
+    novelty = _novelty(model, index, windows, embeddings)
+    if not np.isfinite(novelty + confidence):
+        novelty, confidence = _FAR, 0.0
+    return Opinion(
+        model.card.name, model.card.labels[index], confidence, novelty <= 1, novelty, count, model.names_parts
+    )
+
+
+def _novelty(model: Model, index: int, windows: np.ndarray, embeddings: np.ndarray) -> float:
+    """How many reaches away the nearest landmark of class `index` lies; more, if a classless one is within reach."""
+    known, count = model.familiarity, len(windows)
+    spectrum_reach, embedding_reach = known["reach"][min(count, len(known["reach"])) - 1]
     spectrum = fingerprint(windows, model.card.fingerprint)
     embedding = embeddings.sum(axis=0) @ known["embedding_axes"] / count
 
     def nearest(rows: slice) -> float:
-        by_spectrum, by_embedding = spectrum - known["spectra"][rows], embedding - known["embeddings"][rows]
+        by_spectrum = spectrum - known["spectra"][rows]
+        by_embedding = embedding - known["embeddings"][rows]
         squares = np.maximum(
-            np.vecdot(by_spectrum, by_spectrum) / reach[0] ** 2,
-            np.vecdot(by_embedding, by_embedding) / (known["embedding_scatter"][rows] * reach[1] ** 2),
+            np.vecdot(by_spectrum, by_spectrum) / spectrum_reach**2,
+            np.vecdot(by_embedding, by_embedding) / (known["embedding_scatter"][rows] * embedding_reach**2),
         )
         return float(squares.min(initial=_FAR**2)) ** 0.5
 
+    starts = known["class_starts"]
     novelty = nearest(slice(starts[index], starts[index + 1]))
-    if starts[-1] < len(known["spectra"]):  # the rest are of conditions for which the network has no class
-        novelty = max(novelty, novelty / max(nearest(slice(starts[-1], None)), 1 / _FAR))
-    if not np.isfinite(novelty + confidence):
-        novelty, confidence = _FAR, 0.0
-    return Opinion(model.card.name, model.card.labels[index], confidence, novelty <= 1, novelty, count)
+    if model.has_classless_landmarks:
+        classless = nearest(slice(starts[-1], None))
+        novelty = max(novelty, novelty / max(classless, 1 / _FAR))
+    return novelty

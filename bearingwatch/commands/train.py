@@ -60,5 +60,5 @@ def train(
     for checkpoint in checkpoints.glob("*.checkpoint*"):
         checkpoint.unlink()
     checkpoints.rmdir()
-    print_validation(model.card.labels, plan.kinds, votes, console)
+    print_validation(model, plan.kinds, votes, console)
     console.print(f"Wrote {out} ({model.card.rate:g} Hz). Give its path as a sensor's `model`, or to --model.")

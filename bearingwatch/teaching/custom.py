@@ -84,6 +84,12 @@ def _notes(card: Card, *, unlabelled: int) -> list[str]:
     notes = []
     if unlabelled:
         notes.append(f"Rows left out because they have no label: {unlabelled}")
+    faults = [label.name for label in card.labels if label.fault]
+    if faults and card.missing_parts:
+        notes.append(
+            f"Alone, {', '.join(faults)} will raise only `anomalous`: the model could mistake a part that it is not "
+            f"shown. For it to name parts, add recordings labelled {', '.join(card.missing_parts)}."
+        )
     if card.architecture == "tfrcnn" and not _shows_rhythm(card):
         notes.append(
             f"Short recordings or a high --rate allow windows of only {card.window / card.rate:.2g} s. They show "

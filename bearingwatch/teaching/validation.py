@@ -8,6 +8,7 @@ from rich.text import Text
 
 from bearingwatch.teaching.holdout import Kind
 from models.card import Label
+from models.file import Model
 from models.opinion import Opinion
 
 _FEWEST_VOTES = 10
@@ -16,15 +17,16 @@ _HELD_OUT = {"specimens": "other bearings", "recordings": "other recordings", "t
 
 
 def print_validation(
-    labels: Sequence[Label], kinds: Sequence[Kind], votes: Sequence[tuple[int, Opinion]], console: Console
+    model: Model, kinds: Sequence[Kind], votes: Sequence[tuple[int, Opinion]], console: Console
 ) -> None:
     """A row for each label, then a warning for each whose figures are poor or prove too little."""
-    table, warnings = Table("Label", "Means", "Held out", "Votes", "Named right", "Familiar", box=None), []
-    for index, (label, kind) in enumerate(zip(labels, kinds, strict=True)):
+    table = Table("Label", "Means", "Held out", "Votes", "Named right", "Familiar", box=None)
+    warnings = []
+    for index, (label, kind) in enumerate(zip(model.card.labels, kinds, strict=True)):
         opinions = [opinion for truth, opinion in votes if truth == index]
         right = sum(opinion.label == label for opinion in opinions) / len(opinions)
         familiar = sum(opinion.familiar for opinion in opinions) / len(opinions)
-        meaning = label.fault or label.state
+        meaning = _meaning(label, model)
         table.add_row(Text(label.name), meaning, _HELD_OUT[kind], str(len(opinions)), f"{right:.1%}", f"{familiar:.1%}")
         if kind == "time":
             warnings.append(f"Too little data to tell for {label.name}: no whole recording was held out.")
@@ -37,3 +39,9 @@ def print_validation(
         warnings.append("Other recordings of the same bearings do not show how the model does on a new bearing.")
     for warning in warnings:
         console.print(Text(warning))
+
+
+def _meaning(label: Label, model: Model) -> str:
+    if label.fault is None:
+        return label.state
+    return label.fault if model.names_parts else "anomalous"

@@ -33,7 +33,7 @@ _NAMED_SHARE = 0.8  # of a clip's votes
 class Lesson:
     """`held_out` clips validate and calibrate; `final_steps` more steps then learn from them as well.
 
-    `classless` clips show conditions of the same machines that have no class. The model abstains on what is like them.
+    `classless` clips, if any, show every part that has no class. The model abstains on what is like them.
     """
 
     card: Card

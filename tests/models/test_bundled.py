@@ -35,6 +35,10 @@ def test_together_they_stay_under_30_mb_and_know_no_other_rig():
     assert {rig for name in BUNDLED for rig in load_model(name).card.trained_on.rigs} == {"cwru", "synthetic"}
 
 
+def test_each_was_shown_every_struck_part_and_so_names_them():
+    assert [load_model(name).names_parts for name in BUNDLED] == [True, True, True]
+
+
 @pytest.mark.parametrize("name", ["tfrcnn-small", "rtfanet"])
 def test_the_plant_is_familiar_and_named_rightly(classifiers, name):
     for machine in PLANT.values():

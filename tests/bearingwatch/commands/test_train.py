@@ -1,10 +1,13 @@
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from agent.recordings.manifest import read_manifest
+from bearingwatch.teaching.custom import plan_lesson
 from models.file import load_model
 from simulator.synthetic import Fault, random_machine, render
 from tests.support.cli import run
@@ -34,6 +37,8 @@ def test_a_fine_tuned_model_knows_its_machine_and_abstains_on_another(tmp_path):
     assert status == 0
     assert "other recordings" in output
     assert "Too little" not in output
+    assert re.search("inner_race will raise only `anomalous`.* labelled outer_race, ball", output)
+    assert re.search("inner_race +anomalous", output)
     card = load_model("mine.safetensors").card
     assert (card.rate, card.trained_on.parent) == (16000, "tfrcnn-small")
     assert not list(tmp_path.glob("*.resume"))
@@ -44,9 +49,25 @@ def test_a_fine_tuned_model_knows_its_machine_and_abstains_on_another(tmp_path):
     verdicts = [json.loads(line) for line in output.splitlines()]
     assert [(v["state"], v["fault"]) for v in verdicts] == [
         ("healthy", None),
-        ("fault", "inner_race"),
+        ("anomalous", None),
         ("unknown", None),
     ]
+    assert verdicts[1]["classifier"]["label"] == "inner_race"
+
+
+@pytest.mark.parametrize(
+    ("labels", "advice"),
+    [
+        (("inner race", "OR007", "ball"), []),
+        (("cavitation",), []),
+        (("inner race", "OR007"), [("inner_race, or007", "ball")]),
+        (("cage", "cavitation"), [("cage", "inner_race, outer_race, ball")]),
+    ],
+)
+def test_the_plan_says_which_labels_will_name_no_part_and_what_to_add(labels, advice):
+    write_manifest([("Good1", "healthy"), *(("inner race1", label) for label in labels)])
+    plan = plan_lesson(read_manifest(Path("list.csv")), name="mine", start="tfrcnn-small")
+    assert re.findall(r"Alone, (.*) will raise only .* labelled (.*)\.", "\n".join(plan.notes)) == advice
 
 
 def test_one_recording_of_a_label_is_too_little_to_tell_and_blank_labels_are_counted():
@@ -81,7 +102,8 @@ def test_bursts_among_long_recordings_set_the_window_and_are_familiar(tmp_path):
     assert "windows of only 0.13 s" in run(*TRAIN, "--from", "tfrcnn-small", "--steps", 80, "--seed", 1)[1]
     model = tmp_path / "mine.safetensors"
     _, output, _ = run("diagnose", "inner race-burst0.npy", "--rate", 16000, "--model", model, "--json")
-    assert json.loads(output)["fault"] == "inner_race"
+    verdict = json.loads(output)
+    assert (verdict["state"], verdict["classifier"]["label"]) == ("anomalous", "inner_race")
 
 
 @pytest.mark.parametrize(
