@@ -54,7 +54,7 @@ def plain_rule(recording: Recording) -> Status:
 def network_alone(recording: Recording, classifier: "Classifier") -> Status:
     """What most windows are called, familiar or not."""
     card = classifier.model.card
-    signal = resample(recording.read()[0], rate=recording.rate, target=card.rate)
+    signal = resample(recording.read()[0], rate=recording.rate, target=card.rate, lowpass=card.lowpass)
     windows = signal[: len(signal) // card.window * card.window].reshape(-1, card.window)
     if not len(windows):
         return Status()
