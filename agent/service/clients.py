@@ -13,10 +13,11 @@ from kafka.net.compat import KafkaNetClient
 from pydantic import SecretStr
 
 from agent.config.kafka import KafkaSettings
-from agent.service.transport.patches import apply_patches
+from agent.service.transport.patches import apply_patches, limit_batching
 from models.errors import UserError
 
-LARGEST_RECORD = 20 * 2**20  # bytes: room for the largest frame or checkpoint, with its key and headers
+LARGEST_REQUEST = 1_000_000  # bytes of records; Azure Event Hubs hangs up on a request of over 1,046,528
+_LARGEST_RECORD = 20 * 2**20  # bytes: room for the largest frame, with its key and headers
 
 _COMMON = {
     "client_id": "bearingwatch",
@@ -39,8 +40,13 @@ def make_consumer(kafka: KafkaSettings, **options: Any) -> KafkaConsumer:
 
 
 def make_producer(kafka: KafkaSettings, **options: Any) -> KafkaProducer:
-    """An idempotent producer. Its queue is unbounded and `flush` hides failures, so check the futures."""
-    return _make(KafkaProducer, kafka, {"max_request_size": LARGEST_RECORD} | options)
+    """An idempotent producer. Its queue is unbounded and `flush` hides failures, so check the futures.
+
+    A request passes `LARGEST_REQUEST` only to carry one record that does; `max_request_size` refuses such records.
+    """
+    producer = _make(KafkaProducer, kafka, {"max_request_size": _LARGEST_RECORD} | options)
+    limit_batching(producer, LARGEST_REQUEST)
+    return producer
 
 
 def make_admin(kafka: KafkaSettings, **options: Any) -> KafkaAdminClient:

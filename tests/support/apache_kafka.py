@@ -105,7 +105,7 @@ class ApacheKafka:
 
 
 @contextmanager
-def kafka_cluster(folder):
+def kafka_cluster(folder, properties):
     """Three nodes, with ids 1 to 3. Every topic is on all of them, and takes writes while any two are up."""
     controllers = {node: free_port() for node in (1, 2, 3)}
     shared = {
@@ -113,7 +113,7 @@ def kafka_cluster(folder):
         "default.replication.factor": 3,
         "offsets.topic.replication.factor": 3,
         "min.insync.replicas": 2,
-    }
+    } | properties
     brokers = []
     for node, port in controllers.items():
         (home := Path(folder) / f"node-{node}").mkdir()

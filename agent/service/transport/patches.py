@@ -1,4 +1,4 @@
-"""Mends to kafka-python 3.0's reading, which no option reaches. Each has a test against the real broker."""
+"""Mends to kafka-python 3.0, which no option reaches. Each has a test against the real broker."""
 
 from typing import Any
 
@@ -20,6 +20,12 @@ def apply_patches() -> None:
     DefaultRecordBatch._read_msg = _read_any_record
     Fetcher._send_list_offsets_requests = _list_offsets_at_leaders
     bound_unpacking()
+
+
+def limit_batching(producer: Any, size: int) -> None:
+    """The library has one option for the largest record, and for the bytes that it gathers into a request."""
+    config = producer._sender.config
+    config["max_request_size"] = min(config["max_request_size"], size)
 
 
 async def _list_offsets_at_leaders(fetcher: Any, timestamps: dict) -> tuple[dict, set]:

@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import closing, suppress
+from dataclasses import dataclass, field
 
 from kafka import KafkaAdminClient
 from kafka.admin import ConfigResource
@@ -15,88 +16,115 @@ from kafka.errors import (
 )
 
 from agent.config.kafka import KafkaSettings
-from agent.service.clients import LARGEST_RECORD, make_admin, make_consumer, make_producer, partitions_of
+from agent.service.clients import LARGEST_REQUEST, make_admin, make_consumer, make_producer, partitions_of
 from models.errors import UserError
 
 log = logging.getLogger(__name__)
 
 _STATE_PARTITIONS = 12
-_LARGE = {"max.message.bytes": str(LARGEST_RECORD)}
+_ROOM = 2**20  # bytes: about what Kafka takes by default, and more than the agent sends at once
 _COMPACT = {"cleanup.policy": "compact"}
-# Only closed segments are compacted, and a takeover reads whatever is not.
-_TIDY = {"segment.bytes": str(32 * 2**20), "segment.ms": "600000", "min.cleanable.dirty.ratio": "0.2"}
+# Only closed segments are compacted, and a takeover reads whatever is not. Confluent Cloud takes no smaller ones.
+_SMALL_SEGMENTS = {"segment.bytes": str(50 * 2**20), "segment.ms": "600000"}
 _REFUSALS = (AuthorizationError, InvalidConfigurationError, InvalidReplicationFactorError, PolicyViolationError)
+
+
+@dataclass(frozen=True)
+class _Topic:
+    name: str
+    partitions: int | None = None  # or the broker's default
+    needed: dict[str, str] = field(default_factory=dict)
+    preferred: dict[str, str] = field(default_factory=dict)  # hosted brokers each refuse settings of their own choice
 
 
 def ensure_topics(kafka: KafkaSettings) -> None:
     """The frames topic is left to whoever writes it, since its partitions decide how many agents can share the work."""
-    wanted: dict[str, dict] = {
-        kafka.events_topic: {},
-        kafka.state_topic: {"num_partitions": _STATE_PARTITIONS, "configs": _COMPACT | _LARGE | _TIDY},
-        kafka.rejected_topic: {"configs": _LARGE},
-    }
+    wanted = _wanted_topics(kafka)
     with closing(make_admin(kafka)) as admin:
         existing = set(admin.list_topics())
         try:
-            refused = {
-                name: error for name in wanted if name not in existing and (error := _create(admin, name, wanted[name]))
-            }
-            if refused:
-                commands = "".join(f"\n  {_creation_command(kafka, name, wanted[name])}" for name in refused)
-                raise UserError(
-                    f"Kafka does not let this agent create its topics ({next(iter(refused.values()))}). "
-                    f"Create them, and let the agent read and write them:{commands}"
-                )
+            _create_all(admin, kafka, [topic for topic in wanted if topic.name not in existing])
             if kafka.state_topic in existing and kafka.client.get("api_version", (2, 4)) >= (2, 4):
                 _mend_state_topic(admin, kafka)
         except IncompatibleBrokerVersion:
             log.info("this broker takes no admin calls: its topics appear on first use, with its own settings")
             with closing(make_producer(kafka, max_block_ms=5_000)) as producer:
-                for name in (*wanted, kafka.frames_topic):
+                for name in (*(topic.name for topic in wanted), kafka.frames_topic):
                     producer.partitions_for(name)
 
 
-def _create(admin: KafkaAdminClient, name: str, shape: dict) -> Exception | None:
-    """The refusal, if any."""
-    try:
-        with suppress(TopicAlreadyExistsError):
-            admin.create_topics({name: shape})
-            log.info("created the topic %s", name)
-    except _REFUSALS as error:
-        return error
-    admin.wait_for_topics([name])
-    return None
+def _wanted_topics(kafka: KafkaSettings) -> list[_Topic]:
+    room = {"max.message.bytes": str(max(kafka.client.get("max_request_size", 0), _ROOM))}
+    return [
+        _Topic(kafka.events_topic),
+        _Topic(kafka.state_topic, _STATE_PARTITIONS, needed=_COMPACT, preferred=room | _SMALL_SEGMENTS),
+        _Topic(kafka.rejected_topic, preferred=room),
+    ]
 
 
-def _creation_command(kafka: KafkaSettings, name: str, shape: dict) -> str:
-    partitions = f" --partitions {shape['num_partitions']}" if "num_partitions" in shape else ""
-    configs = "".join(f" --config {key}={value}" for key, value in shape.get("configs", {}).items())
-    return f"kafka-topics.sh --bootstrap-server {kafka.bootstrap} --create --topic {name}{partitions}{configs}"
+def _create_all(admin: KafkaAdminClient, kafka: KafkaSettings, topics: list[_Topic]) -> None:
+    refusals, commands = [], []
+    for topic in topics:
+        try:
+            _create(admin, topic)
+        except _REFUSALS as error:
+            refusals.append(error)
+            commands.append(_creation_command(kafka, topic))
+    if refusals:
+        raise UserError(
+            f"Kafka does not let this agent create its topics ({refusals[0]}). "
+            "Create them, and let the agent read and write them:" + "".join(f"\n  {line}" for line in commands)
+        )
+
+
+def _create(admin: KafkaAdminClient, topic: _Topic) -> None:
+    shape = {"num_partitions": topic.partitions} if topic.partitions else {}
+    with suppress(TopicAlreadyExistsError):
+        try:
+            admin.create_topics({topic.name: shape | {"configs": topic.needed | topic.preferred}})
+        except (InvalidConfigurationError, PolicyViolationError) as error:
+            admin.create_topics({topic.name: shape | {"configs": topic.needed}})
+            log.info("%s has the broker's defaults in place of %s: %s", topic.name, topic.preferred, error)
+        log.info("created the topic %s", topic.name)
+    admin.wait_for_topics([topic.name])
+
+
+def _creation_command(kafka: KafkaSettings, topic: _Topic) -> str:
+    partitions = f" --partitions {topic.partitions}" if topic.partitions else ""
+    configs = "".join(f" --config {key}={value}" for key, value in (topic.needed | topic.preferred).items())
+    return f"kafka-topics.sh --bootstrap-server {kafka.bootstrap} --create --topic {topic.name}{partitions}{configs}"
 
 
 def _mend_state_topic(admin: KafkaAdminClient, kafka: KafkaSettings) -> None:
     """A state topic that someone else created may let checkpoints expire, or be too small for them."""
     topic = kafka.state_topic
-    found = _describe(admin, topic)
-    if not found:
-        return  # not allowed to look
-    changes = {} if int(found["max.message.bytes"]) >= LARGEST_RECORD else dict(_LARGE)
-    if found["cleanup.policy"] != "compact":
-        changes |= _COMPACT | _TIDY
-    if not changes:
-        return
-    # Compacting a topic that was named by mistake would destroy what it holds.
-    if "cleanup.policy" not in changes or _is_empty(kafka, topic):
-        with suppress(*_REFUSALS):
-            outcome = admin.alter_configs([ConfigResource("topic", topic, changes)])
-            if outcome["topic"][topic] == "OK":
-                log.info("set %s on the topic %s", changes, topic)
-                return
-    command = f"kafka-configs.sh --bootstrap-server {kafka.bootstrap} --alter --topic {topic} --add-config "
-    command += ",".join(f"{key}={value}" for key, value in changes.items())
-    if "cleanup.policy" in changes:
-        raise UserError(f"the state topic {topic} is not compacted, so baselines would expire. Run:\n  {command}")
-    log.warning("a checkpoint over %s bytes would hold up the agent. Run: %s", found["max.message.bytes"], command)
+    found = _describe(admin, topic)  # lacks whatever the broker does not let this agent see
+    if found.get("cleanup.policy", "compact") != "compact":
+        # Compacting a topic that was named by mistake would destroy what it holds.
+        if not (_is_empty(kafka, topic) and _alter(admin, topic, _COMPACT)):
+            command = _alteration_command(kafka, _COMPACT | _SMALL_SEGMENTS)
+            raise UserError(f"the state topic {topic} is not compacted, so baselines would expire. Run:\n  {command}")
+        _alter(admin, topic, _SMALL_SEGMENTS)
+    limit = int(found.get("max.message.bytes", LARGEST_REQUEST))
+    room = {"max.message.bytes": str(_ROOM)}
+    if limit < LARGEST_REQUEST and not _alter(admin, topic, room):
+        log.warning("%s takes no more than %d bytes at once. Run: %s", topic, limit, _alteration_command(kafka, room))
+
+
+def _alter(admin: KafkaAdminClient, topic: str, changes: dict[str, str]) -> bool:
+    """Whether the broker allowed it."""
+    with suppress(*_REFUSALS):
+        outcome = admin.alter_configs([ConfigResource("topic", topic, dict(changes))])
+        if outcome["topic"][topic] == "OK":
+            log.info("set %s on the topic %s", changes, topic)
+            return True
+    return False
+
+
+def _alteration_command(kafka: KafkaSettings, changes: dict[str, str]) -> str:
+    configs = ",".join(f"{key}={value}" for key, value in changes.items())
+    topic = kafka.state_topic
+    return f"kafka-configs.sh --bootstrap-server {kafka.bootstrap} --alter --topic {topic} --add-config {configs}"
 
 
 def _describe(admin: KafkaAdminClient, topic: str) -> dict[str, str]:

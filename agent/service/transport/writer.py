@@ -10,16 +10,16 @@ from typing import Any, NamedTuple
 from kafka.errors import KafkaError, KafkaTimeoutError
 
 from agent.config.kafka import KafkaSettings
-from agent.service.clients import BrokerError, make_producer
+from agent.service.clients import LARGEST_REQUEST, BrokerError, make_producer
 from agent.service.health import Health
 
 log = logging.getLogger(__name__)
 
-_BATCH = 1_000_000  # bytes in flight, and so in one request: Azure Event Hubs drops one of over 1,046,528
+_BATCH = LARGEST_REQUEST  # bytes in flight
 _RECORD_OVERHEAD = 256  # bytes, in a request or in memory
 _SLOW = 5.0  # seconds without an acknowledgement after which the agent is not ready
 _LOST = 150.0  # past the producer's own delivery timeout, which a frozen broker can defeat
-_OPTIONS = {"batch_size": 2**19, "max_block_ms": 5_000}
+_OPTIONS = {"batch_size": 2**19, "max_block_ms": 5_000, "max_request_size": LARGEST_REQUEST}
 
 
 class Record(NamedTuple):

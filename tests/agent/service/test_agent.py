@@ -126,7 +126,7 @@ def test_bad_frames_are_counted_logged_and_set_aside_and_the_good_ones_judged(da
     assert len(letters) == len(bad) + 2000
     for offset, (reason, value, _) in zip(offsets, bad, strict=True):
         assert dict(letters[offset].headers)["bearingwatch-reason"].decode() == reason
-        assert letters[offset].value == (value or b"")
+        assert letters[offset].value == (value[:1024] if reason == "too_large" else value or b"")
         assert f"{kafka.frames_topic} partition 0 offset {offset} ({reason})" in agent.log
     assert agent.metric("frames_rejected_total", reason="not_json") == 2001
     counted = {sample.labels["reason"]: sample.value for sample in agent.samples("frames_rejected_total")}

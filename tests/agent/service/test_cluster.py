@@ -1,23 +1,24 @@
-"""The promise on three brokers, whose partitions change leaders."""
+"""The promise on three brokers, whose partitions change leaders, and which take no more at once than a hosted one."""
 
 from contextlib import closing
 
 import pytest
 from kafka import TopicPartition
 
-from agent.service.clients import make_admin
+from agent.service.clients import make_admin, make_producer
 from tests.support.apache_kafka import kafka_cluster, wait_until
-from tests.support.brokers import fresh_topics, require
+from tests.support.brokers import fresh_topics, read_topic, require
 from tests.support.streams import SENSORS, assert_undisturbed, create_topic, frames_of, life, send, sending
 
 OFTEN = {"checkpoint_interval": 0.5}
+AS_EVENT_HUBS = {"socket.request.max.bytes": 1_046_528}  # both hang up on a larger request
 PREFERRED = 0  # the kind of election that makes the first replica the leader
 
 
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     require("java", "mvn")
-    with kafka_cluster(tmp_path_factory.mktemp("cluster")) as brokers:
+    with kafka_cluster(tmp_path_factory.mktemp("cluster"), AS_EVENT_HUBS) as brokers:
         yield brokers
 
 
@@ -57,6 +58,23 @@ def wait_in_sync(kafka):
             lambda: all(len(found["isr_nodes"]) == 3 for found in describe(admin, kafka).values()),
             "every replica to catch up",
         )
+
+
+def test_a_producer_gathers_no_more_into_a_request_than_the_brokers_take(kafka):
+    create_topic(kafka, kafka.events_topic, partitions=12)
+    with closing(make_producer(kafka, linger_ms=500, batch_size=2**19)) as producer:
+        sent = [producer.send(kafka.events_topic, bytes(400_000), partition=number) for number in range(12)]
+        assert [future.get(30).partition for future in sent] == list(range(12))
+
+
+def test_rejected_frames_of_any_size_hold_up_nothing(data, kafka, start_agent):
+    with closing(make_producer(kafka, compression_type="zstd")) as producer:
+        for size in (900_000, 900_000, 1_046_500, 3_000_000):
+            producer.send(kafka.frames_topic, b"?" * size, b"pump").get(30)
+    send(kafka, frames := breaking(data, "pump"))
+    start_agent(kafka, sensors=SENSORS, worker=OFTEN)
+    assert_undisturbed(kafka, frames)
+    assert [len(record.value) for record in read_topic(kafka, kafka.rejected_topic)] == [900_000, 900_000, 1024, 1024]
 
 
 def test_a_new_sensor_is_judged_after_every_leader_has_moved(data, kafka, start_agent):
