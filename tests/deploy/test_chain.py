@@ -122,7 +122,8 @@ def test_each_dashboard_query_finds_data(chain, query):
 
 def test_rules_dashboards_and_manual_name_only_what_the_agent_exports_and_the_manual_all_of_it(chain):
     def named(text):
-        return {re.sub(r"_(bucket|sum|count)$", "", name) for name in re.findall(r"\bbearingwatch_(\w+)", text)}
+        names = re.findall(r"(?<![\w:])bearingwatch_(\w+)", text)  # after a colon, it is a series that a rule records
+        return {re.sub(r"_(bucket|sum|count)$", "", name) for name in names}
 
     types = "\n".join(line for line in chain.agent.get("/metrics")[1].splitlines() if line.startswith("# TYPE"))
     exported = {name for name in named(types) if not name.endswith("_created")}
