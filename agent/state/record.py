@@ -6,6 +6,7 @@ readers choose by `Place.rank`, and a former owner's late record replaces nothin
 
 import struct
 import zlib
+from typing import NamedTuple
 
 import msgspec
 
@@ -19,24 +20,39 @@ _TAG = b"BWST"
 _HEADER = struct.Struct("<4sHII")  # tag, version, then the length and the checksum of the head
 
 
-class Key(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Stored as JSON, so that an operator can read it."""
-
+class Key(NamedTuple):
     group: str
     sensor: str
     owner: str
     part: int | None = None  # none for the record with the head
 
 
+class _StoredKey(msgspec.Struct, omit_defaults=True):
+    """JSON, so that an operator can read it.
+
+    A part names its owner in another field, or an agent that knows only format 1 would take it for the checkpoint.
+    """
+
+    group: str
+    sensor: str
+    owner: str | None = None
+    part: int | None = None
+    of: str | None = None
+
+
 def encode_key(key: Key) -> bytes:
-    return msgspec.json.encode(key)
+    if key.part is None:
+        return msgspec.json.encode(_StoredKey(key.group, key.sensor, owner=key.owner))
+    return msgspec.json.encode(_StoredKey(key.group, key.sensor, part=key.part, of=key.owner))
 
 
 def decode_key(stored: bytes | None) -> Key | None:
     try:
-        return msgspec.json.decode(stored or b"", type=Key)
+        key = msgspec.json.decode(stored or b"", type=_StoredKey)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return None
+    owner = key.owner if key.part is None else key.of
+    return None if owner is None else Key(key.group, key.sensor, owner, key.part)
 
 
 def encode_value(head: Head, checkpoint: bytes) -> bytes:

@@ -29,7 +29,7 @@ class Slot(NamedTuple):
 
     def part(self, number: int) -> "Slot":
         """The slot of one of this checkpoint's parts."""
-        return Slot(Key(self.key.group, self.key.sensor, self.key.owner, number), self.partition)
+        return Slot(self.key._replace(part=number), self.partition)
 
 
 @dataclass(slots=True)
