@@ -15,8 +15,9 @@ from kafka.consumer.fetcher import ConsumerRecord
 from agent.core.cutter import Stretch
 from agent.state.head import FrameSpan, OpenLook, checksum, encode_samples
 
-# Seconds. It bounds what a takeover reads again, and is far less than any topic keeps its frames.
-LONGEST_WAIT = 60.0
+# These bound what a takeover reads again, for which every sensor of the agent waits.
+LONGEST_WAIT = 60.0  # seconds, and far less than a topic keeps its frames
+WIDEST_SPAN = 50_000  # offsets
 
 
 @dataclass(slots=True)
@@ -34,7 +35,9 @@ class Trail:
         return cls(_look_in(stretch), frames=frames, broken=look is None or bool(look.parts))
 
     def overdue(self, now: float) -> bool:
-        return self.frames is not None and now - self.frames.taken_at > LONGEST_WAIT
+        if self.frames is None:
+            return False
+        return now - self.frames.taken_at > LONGEST_WAIT or self.frames.end - self.frames.first > WIDEST_SPAN
 
     def follow(self, record: ConsumerRecord, stretch: Stretch | None, *, regular: bool) -> None:
         """Note a record that the core has been given, with `stretch` as that and any later ones have left it."""

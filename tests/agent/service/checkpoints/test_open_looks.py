@@ -188,9 +188,16 @@ def test_a_checkpoint_that_is_too_large_for_one_record_goes_on_in_parts(kafka, o
     assert owner().state() == first.state()
 
 
-def test_a_look_in_records_of_one_sample_has_a_small_checkpoint(kafka, owner):
-    frames = frames_of(6000, seconds=1 / 1600, rate=1600.0, rpm=5.0)
-    first = owner().read(sent(kafka, frames)).save()
-    assert first.watch.fleet.sensors["kiln"].cutter.stretch.buffered == 6000
+def test_a_look_in_records_of_one_sample_has_a_small_checkpoint_and_is_not_read_again_past_a_bound(
+    kafka, owner, monkeypatch
+):
+    monkeypatch.setattr(trail, "WIDEST_SPAN", 4000)
+    records = sent(kafka, frames_of(6000, seconds=1 / 1600, rate=1600.0, rpm=5.0))
+    first = owner().read(records[:3000]).save()
     assert sum(state_traffic(kafka)) < 3000
+    assert owner().state() == first.state()
+
+    first.read(records[3000:]).save()
+    expire(kafka, records)
+    assert first.watch.fleet.sensors["kiln"].cutter.stretch.buffered == 6000
     assert owner().state() == first.state()
