@@ -1,4 +1,4 @@
-"""Real Apache Kafka brokers on loopback, from jars that Maven fetches once."""
+"""A real Apache Kafka broker on loopback, from jars that Maven fetches once."""
 
 import hashlib
 import os
@@ -7,8 +7,6 @@ import socket
 import subprocess
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 POM = Path(__file__).with_name("kafka-pom.xml")
@@ -102,23 +100,3 @@ class ApacheKafka:
         assert self.process.poll() is None, (self.folder / "broker.log").read_text()
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", self.ports["PLAINTEXT"])) == 0
-
-
-@contextmanager
-def kafka_cluster(folder, properties):
-    """Three nodes, with ids 1 to 3. Every topic is on all of them, and takes writes while any two are up."""
-    controllers = {node: free_port() for node in (1, 2, 3)}
-    shared = {
-        "controller.quorum.voters": ",".join(f"{node}@127.0.0.1:{port}" for node, port in controllers.items()),
-        "default.replication.factor": 3,
-        "offsets.topic.replication.factor": 3,
-        "min.insync.replicas": 2,
-    } | properties
-    brokers = []
-    for node, port in controllers.items():
-        (home := Path(folder) / f"node-{node}").mkdir()
-        brokers.append(ApacheKafka(home, properties=shared | {"node.id": node}, controller_port=port))
-    with ExitStack() as running:
-        with ThreadPoolExecutor(len(brokers)) as pool:  # none listens until most of them are up
-            list(pool.map(running.enter_context, brokers))
-        yield brokers

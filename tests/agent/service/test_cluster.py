@@ -3,16 +3,15 @@
 from contextlib import closing
 
 import pytest
-from kafka import TopicPartition
 
-from agent.service.clients import make_admin, make_producer
-from tests.support.apache_kafka import kafka_cluster, wait_until
+from agent.service.clients import make_producer
+from tests.support.apache_kafka import wait_until
 from tests.support.brokers import fresh_topics, read_topic, require
+from tests.support.clusters import kafka_cluster, move_every_leader, wait_in_sync
 from tests.support.streams import SENSORS, assert_undisturbed, create_topic, frames_of, life, send, sending
 
 OFTEN = {"checkpoint_interval": 0.5}
 AS_EVENT_HUBS = {"socket.request.max.bytes": 1_046_528}  # both hang up on a larger request
-PREFERRED = 0  # the kind of election that makes the first replica the leader
 
 
 @pytest.fixture(scope="module")
@@ -31,33 +30,6 @@ def kafka(cluster):
 
 def breaking(data, sensor):
     return frames_of({sensor: life(data, ("healthy", 3), ("outer_race", 9))})
-
-
-def describe(admin, kafka):
-    topics = admin.describe_topics([kafka.frames_topic, kafka.state_topic, kafka.events_topic])
-    return {TopicPartition(t["name"], p["partition_index"]): p for t in topics for p in t["partitions"]}
-
-
-def move_every_leader(kafka):
-    with closing(make_admin(kafka)) as admin:
-        leaders = {partition: found["leader_id"] % 3 + 1 for partition, found in describe(admin, kafka).items()}
-        admin.alter_partition_reassignments(
-            {partition: [leader, *({1, 2, 3} - {leader})] for partition, leader in leaders.items()}
-        )
-
-        def elected():
-            admin.elect_leaders(PREFERRED, list({partition.topic for partition in leaders}), raise_errors=False)
-            return {partition: found["leader_id"] for partition, found in describe(admin, kafka).items()} == leaders
-
-        wait_until(elected, "the new leaders")
-
-
-def wait_in_sync(kafka):
-    with closing(make_admin(kafka)) as admin:
-        wait_until(
-            lambda: all(len(found["isr_nodes"]) == 3 for found in describe(admin, kafka).values()),
-            "every replica to catch up",
-        )
 
 
 def test_a_producer_gathers_no_more_into_a_request_than_the_brokers_take(kafka):
