@@ -3,10 +3,26 @@
 import random
 import signal
 import time
+from contextlib import closing
 from statistics import median
 
+from kafka import TopicPartition
+
+from agent.service.clients import make_admin
 from tests.support.apache_kafka import wait_until
-from tests.support.streams import SENSORS, assert_undisturbed, create_topic, events_on, frames_of, life, pieces, sending
+from tests.support.streams import (
+    SENSORS,
+    assert_undisturbed,
+    create_topic,
+    events_on,
+    frames_of,
+    life,
+    live_state_records,
+    pieces,
+    send,
+    sending,
+    wait_committed,
+)
 
 KILLS = 50
 SOAK_SECONDS = 20 * 60
@@ -57,4 +73,20 @@ def test_memory_stays_level_through_a_soak(data, real_kafka, start_agent):
     quarters = [median(quarter) for quarter in pieces(memory, 4)]
     print(f"\nsoak: {len(frames)} frames; median MB resident in each quarter: {[round(mb) for mb in quarters]}")
     assert quarters[3] < 1.05 * quarters[1]
+    assert_undisturbed(kafka, frames)
+
+
+def test_a_sensor_that_stops_within_a_look_holds_no_offset_and_has_its_samples_copied(data, real_kafka, start_agent):
+    kafka = real_kafka
+    frames = frames_of({"pump": life(data, ("healthy", 9), ("outer_race", 9))})
+    before, after = frames[:43], frames[43:]
+    last = send(kafka, before)[-1]
+    agent = start_agent(kafka, sensors=SENSORS)
+    wait_committed(kafka, timeout=25)
+    wait_until(lambda: len(live_state_records(kafka)) == 2, "the samples to be copied", timeout=120)
+    assert agent.stop() == 0
+    with closing(make_admin(kafka)) as admin:
+        admin.delete_records({TopicPartition(last.topic, last.partition): last.offset + 1})
+    send(kafka, after)
+    start_agent(kafka, sensors=SENSORS)
     assert_undisturbed(kafka, frames)
