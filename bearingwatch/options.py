@@ -15,8 +15,9 @@ Rate = Annotated[float | None, Option(help="Samples a second, where the file doe
 Unit = Annotated[str | None, Option(help="g, m/s2 or raw, where the file does not say.")]
 Rpm = Annotated[float | None, Option(help="Nominal shaft speed.")]
 Channel = Annotated[str | None, Option(help="A name, or a column counted from 1; x,y,z for three axes.")]
+RpmOrRange = Annotated[str | None, Option(help="Nominal shaft speed, or the range that it stays in, such as 600-1500.")]
 Bearing = Annotated[
-    str | None, Option(help="A catalogue name, or elements/element diameter/pitch diameter[/contact angle].")
+    str | None, Option(help="A catalogue name, elements/element diameter/pitch diameter[/angle], or 'bpfo=.. bpfi=..'.")
 ]
 
 _RANGES = {"rate": (limits.LOWEST_RATE, limits.HIGHEST_RATE), "rpm": (0, limits.HIGHEST_RPM)}
@@ -28,6 +29,9 @@ def fill_blanks(entries: list["Entry"], **options: Any) -> list["Entry"]:
     from agent.diagnosis.bearings import parse_bearing
 
     given = {name: value for name, value in options.items() if value is not None}
+    if isinstance(given.get("rpm"), str):
+        speed = _speed(given.pop("rpm"))
+        given |= speed
     for name, (low, high) in _RANGES.items():
         if name in given and not low <= given[name] <= high:
             raise UserError(f"--{name} {given[name]:g} is not from {low:.0f} to {high:.0f}")
@@ -36,6 +40,22 @@ def fill_blanks(entries: list["Entry"], **options: Any) -> list["Entry"]:
     if "bearing" in given:
         parse_bearing(given["bearing"])
     return [
-        replace(entry, **{name: value for name, value in given.items() if getattr(entry, name) is None})
-        for entry in entries
+        replace(entry, **{name: value for name, value in given.items() if _lacks(entry, name)}) for entry in entries
     ]
+
+
+def _speed(text: str) -> dict[str, Any]:
+    from agent.config.fields import parse_rpm_range
+
+    if rpm_range := parse_rpm_range(text):
+        return {"rpm_range": rpm_range}
+    try:
+        return {"rpm": float(text)}
+    except ValueError:
+        raise UserError(f"--rpm {text!r:.40} is neither a speed nor a range such as 600-1500") from None
+
+
+def _lacks(entry: "Entry", name: str) -> bool:
+    if name in ("rpm", "rpm_range"):
+        return entry.rpm is None and entry.rpm_range is None
+    return getattr(entry, name) is None

@@ -61,3 +61,17 @@ def parse_time(value: str | float) -> float:
 def format_time(seconds: float) -> str:
     """RFC 3339 in UTC, to the nearest millisecond."""
     return datetime.fromtimestamp(seconds + 0.0005, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def parse_rpm_range(text: str) -> tuple[float, float] | None:
+    """The two speeds of `600-1500`, or None for text that is no range."""
+    number = r"(\d{1,7}(?:[.,]\d{1,2})?)"
+    found = re.fullmatch(
+        rf"\s*{number}\s*(?:rpm)?\s*(?:[-\u2013\u2014~]|\.\.\.?|to)\s*{number}\s*(?:rpm)?\s*", text.lower()
+    )
+    if not found:
+        return None
+    lowest, highest = (float(speed.replace(",", ".")) for speed in found.groups())
+    if not 0 <= lowest < highest <= limits.HIGHEST_RPM:
+        raise UserError(f"the rpm range {text!r:.40} must rise, to {limits.HIGHEST_RPM:.0f} at most: such as 600-1500")
+    return lowest, highest

@@ -1,20 +1,32 @@
 """The `[[sensors]]` entries: what is known of a sensor beyond its frames."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    TypeAdapter,
+    ValidationError,
+)
 
 from agent.config import limits
 from agent.config.durations import parse_duration
-from agent.config.fields import Unit, parse_axes, parse_dtype, parse_unit
+from agent.config.fields import Unit, parse_axes, parse_dtype, parse_rpm_range, parse_unit
 from agent.diagnosis.bearings import parse_bearing
 from agent.diagnosis.machine import Machine
 from agent.diagnosis.verdict import IsoClass
 
 DEFAULT_MODEL = "tfrcnn-small"
+
+_Rpm = Annotated[float, Field(gt=0, le=limits.HIGHEST_RPM)]
 
 
 def _known_bearing(text: str) -> str:
@@ -25,6 +37,14 @@ def _known_bearing(text: str) -> str:
 def _known_dtype(text: str) -> str:
     parse_dtype(text)
     return text
+
+
+def _speed(value: object) -> float | str | None:
+    if value is None or (isinstance(value, str) and parse_rpm_range(value)):
+        return value
+    with suppress(ValidationError):
+        return TypeAdapter(_Rpm).validate_python(value)
+    raise ValueError(f'expected a speed over 0 and up to {limits.HIGHEST_RPM:.0f}, or a range such as "600-1500"')
 
 
 def _seconds(value: object) -> object:
@@ -39,9 +59,12 @@ class SensorConfig(BaseModel):
     match: str = Field(default="*", description="Shell-style pattern for sensor ids")
     model: str = Field(default=DEFAULT_MODEL, description="A bundled model's name, or the path of a model file")
     bearing: Annotated[str, AfterValidator(_known_bearing)] | None = Field(
-        default=None, description="A catalogue name, or elements/element diameter/pitch diameter[/contact angle]"
+        default=None,
+        description="A catalogue name, elements/element diameter/pitch diameter[/contact angle], or bpfo=... bpfi=...",
     )
-    rpm: float | None = Field(default=None, gt=0, le=limits.HIGHEST_RPM, description="Nominal shaft speed")
+    rpm: Annotated[float | str | None, PlainValidator(_speed, json_schema_input_type=_Rpm | str | None)] = Field(
+        default=None, description="Nominal shaft speed, or the range that it stays in, such as 600-1500"
+    )
     rate: float | None = Field(
         default=None, ge=limits.LOWEST_RATE, le=limits.HIGHEST_RATE, description="Samples a second"
     )
@@ -62,10 +85,15 @@ class SensorConfig(BaseModel):
         default=Machine().learn, gt=0, description="Running time over which the baseline is learnt, such as 24h"
     )
 
+    @property
+    def nominal_rpm(self) -> float | None:
+        return None if isinstance(self.rpm, str) else self.rpm
+
     @cached_property
     def machine(self) -> Machine:
         bearing = parse_bearing(self.bearing) if self.bearing else None
-        return Machine(bearing=bearing, iso_class=self.iso_class, learn=self.learn)
+        rpm = parse_rpm_range(self.rpm) if isinstance(self.rpm, str) else (self.rpm, self.rpm) if self.rpm else None
+        return Machine(bearing=bearing, iso_class=self.iso_class, learn=self.learn, rpm=rpm)
 
 
 _DEFAULTS = SensorConfig()

@@ -94,8 +94,11 @@ class Cutter:
         """Whether the frame is of the kind that the open stretch holds."""
         return self.stretch is not None and self.stretch.kind.matches(Kind.of(frame))
 
-    def cut(self, frame: Frame, card: Card | None, *, continues: bool) -> Iterator[Piece]:
-        """Yield, in stream order, the pieces that the frame completes. Without a `card` there are no windows."""
+    def cut(self, frame: Frame, card: Card | None, *, continues: bool, rpm: float | None = None) -> Iterator[Piece]:
+        """Yield, in stream order, the pieces that the frame completes.
+
+        Without a `card` there are no windows. Looks are long enough for `rpm` if the frame states no speed.
+        """
         stretch = self.stretch
         if stretch is None or not continues:
             yield from self.flush()
@@ -105,7 +108,7 @@ class Cutter:
         first, count = stretch.length, samples.shape[1]
 
         while stretch.length < first + count:
-            boundary = _look_end(stretch, frame.rpm)
+            boundary = _look_end(stretch, rpm if frame.rpm is None else frame.rpm)
             if boundary > stretch.length:
                 part = samples[:, stretch.length - first : boundary - first]
                 # A view would keep the whole frame in memory for the sake of its end.

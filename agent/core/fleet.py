@@ -97,7 +97,8 @@ class Fleet:
                 continue
             classifier = self._classifiers[sensor.id]
             card = classifier.model.card if classifier else None
-            pieces += [(sensor, piece) for piece in sensor.cutter.cut(frame, card, continues=step == "next")]
+            cut = sensor.cutter.cut(frame, card, continues=step == "next", rpm=sensor.machine.middle_rpm)
+            pieces += [(sensor, piece) for piece in cut]
         self._examine(pieces)
 
     def flush(self, sensor: str) -> None:
@@ -110,7 +111,7 @@ class Fleet:
         while self._unjudged:
             result = self._unjudged[0]
             if isinstance(result, _Vote):
-                events += result.sensor.hear(result.mark, result.axes, result.opinions)
+                events += result.sensor.hear(result.mark, result.axes, result.opinions, self._parameters)
             elif wait or result.measuring.done():
                 events += self._see(result)
             else:

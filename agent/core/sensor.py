@@ -10,12 +10,12 @@ from agent.config import limits
 from agent.core.continuity import Continuity
 from agent.core.cutter import Cutter, Mark
 from agent.core.events import Event, make_event
-from agent.core.view import SensorView, Trend, trend_point
+from agent.core.view import SensorView, Trend, picture_of, trend_point
 from agent.diagnosis.judge import Judge
 from agent.diagnosis.machine import Machine
 from agent.diagnosis.measure import Features
 from agent.diagnosis.parameters import Parameters
-from agent.diagnosis.verdict import Status, Verdict
+from agent.diagnosis.verdict import Levels, Status, Verdict
 from models.opinion import Opinion
 
 _CONCERN = ("stopped", "unknown", "healthy", "suspect", "silent", "sensor_fault", "anomalous", "fault")
@@ -35,6 +35,7 @@ class Scored(NamedTuple):
 class Axis:
     judge: Judge = field(default_factory=Judge)
     age: float = 0.0  # the sensor's, at this axis's latest look
+    looks: int = 0
 
 
 @dataclass
@@ -53,9 +54,9 @@ class Sensor:
     def cadence(self) -> float | None:
         return self.continuity.cadence
 
-    def hear(self, mark: Mark, axes: Sequence[str], opinions: Sequence[Opinion]) -> list[Event]:
+    def hear(self, mark: Mark, axes: Sequence[str], opinions: Sequence[Opinion], parameters: Parameters) -> list[Event]:
         for name, opinion in zip(axes, opinions, strict=True):
-            self._axis(name).judge.hear(opinion)
+            self._axis(name).judge.hear(opinion, parameters)
         return self._announce(mark)
 
     def see(
@@ -65,6 +66,7 @@ class Sensor:
             axis = self._axis(name)
             axis.judge.see(measurement, self.machine, parameters)
             axis.age = age
+            axis.looks += 1
         self.axes = {name: axis for name, axis in self.axes.items() if age - axis.age < _AXIS_FORGOTTEN}
         events = self._announce(mark)
         if (events or age >= self.trend.due) and (point := trend_point(mark.time, self.verdict())):
@@ -97,25 +99,36 @@ class Sensor:
         self.machine, self.model = machine, model
 
     def verdict(self) -> Verdict:
-        """That of the worst axis."""
-        status = self._worst_status()
+        """That of the worst axis, with the velocity of whichever moves most."""
+        status, axes = self._worst_status(), self._heard_axes()
         verdicts = [
             replace(axis.judge.verdict(), axis=name or None)
-            for name, axis in self.axes.items()
+            for name, axis in axes.items()
             if axis.judge.status == status
         ]
-        return max(verdicts, key=_strength) if verdicts else Judge().verdict()
+        verdict = max(verdicts, key=_strength) if verdicts else Judge().verdict()
+        if verdict.levels and len(axes) > 1:
+            levels = [axis.judge.levels for axis in axes.values() if axis.judge.levels]
+            return replace(verdict, levels=_with_highest_velocity(verdict.levels, levels))
+        return verdict
 
     def view(self) -> SensorView:
         verdict = self.verdict()
         axis = self.axes.get(verdict.axis or "")
+        average = axis.judge.lines.average if axis else None
         time = self.cutter.stretch.end if self.cutter.stretch else None
-        return SensorView(self.id, verdict, time, self.trend.points(), axis.judge.envelope() if axis else None)
+        return SensorView(self.id, verdict, time, self.trend.points(), picture_of(average) if average else None)
+
+    def _heard_axes(self) -> dict[str, Axis]:
+        """An axis that has shown itself once, beside others that are established, may be a stray frame's."""
+        if all(axis.looks < 2 for axis in self.axes.values()):
+            return self.axes
+        return {name: axis for name, axis in self.axes.items() if axis.looks >= 2}
 
     def _axis(self, name: str) -> Axis:
         if name not in self.axes:
             if len(self.axes) == 2 * limits.MOST_AXES:
-                del self.axes[min(self.axes, key=lambda other: self.axes[other].age)]
+                del self.axes[min(self.axes, key=lambda other: (self.axes[other].looks >= 2, self.axes[other].age))]
             self.axes[name] = Axis(age=max((axis.age for axis in self.axes.values()), default=0.0))
         return self.axes[name]
 
@@ -126,7 +139,7 @@ class Sensor:
             rank = _CONCERN.index(status.state)
             return status.fault is not None, rank, _SEVERITY.index(status.severity), status == self.status
 
-        return max((axis.judge.status for axis in self.axes.values()), key=concern, default=Status())
+        return max((axis.judge.status for axis in self._heard_axes().values()), key=concern, default=Status())
 
     def _announce(self, mark: Mark) -> list[Event]:
         previous, self.status = self.status, self._worst_status()
@@ -135,9 +148,15 @@ class Sensor:
         return [make_event(self.id, time=mark.time, position=mark.position, previous=previous, verdict=self.verdict())]
 
 
+def _with_highest_velocity(levels: Levels, of_axes: list[Levels]) -> Levels:
+    """ISO 20816-3 judges a machine by the direction in which it moves most."""
+    fastest = max(of_axes, key=lambda axis: axis.velocity_mm_s or 0.0)
+    lasting_zone = max((axis.lasting_zone for axis in of_axes if axis.lasting_zone), default=None)
+    return replace(levels, velocity_mm_s=fastest.velocity_mm_s, iso_zone=fastest.iso_zone, lasting_zone=lasting_zone)
+
+
 def _strength(verdict: Verdict) -> tuple[float, float, float]:
-    """Ranks axes of one status: by the fault's own line, then by the rise over the baseline, then by level."""
-    lines = verdict.defect_lines.lines if verdict.defect_lines else ()
-    line_db = max((line.strength_db for line in lines if line.part == verdict.fault), default=0.0)
+    """Ranks axes of one status: by the row that was found, then by the rise over the baseline, then by level."""
+    row = verdict.defect_lines.row if verdict.defect_lines and verdict.state != "healthy" else None
     rise_db = verdict.baseline.rise_db if verdict.baseline and verdict.severity else None
-    return line_db, rise_db or 0.0, verdict.levels.rms if verdict.levels else 0.0
+    return row.strength_db if row else 0.0, rise_db or 0.0, verdict.levels.rms if verdict.levels else 0.0

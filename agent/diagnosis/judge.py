@@ -1,20 +1,22 @@
 """Joins the witnesses into one verdict, and holds all that is remembered about one axis of a sensor.
 
-Each witness keeps its own persistence and hysteresis. One that is alarmed outweighs any that hear nothing, since each
-is deaf to some faults; where two name different parts, the defect lines prevail, since a person can check them.
+One witness that is alarmed outweighs any that hear nothing, since each is deaf to some faults. Where two name different
+parts, the defect lines prevail, since a person can check them.
 """
 
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
-import numpy as np
-
+from agent.diagnosis import reasons
+from agent.diagnosis.history.baseline import LEVEL, levels_of
+from agent.diagnosis.history.gain import Gain
+from agent.diagnosis.history.speed import Speedometer
 from agent.diagnosis.machine import Machine
-from agent.diagnosis.measure import Features
+from agent.diagnosis.measure import Features, Vibration
 from agent.diagnosis.parameters import DEFAULTS, Parameters
-from agent.diagnosis.reasons import give_reason
-from agent.diagnosis.verdict import Levels, Severity, State, Status, Verdict
-from agent.diagnosis.witnesses.activity import Activity
+from agent.diagnosis.persistence import Persistent
+from agent.diagnosis.verdict import Levels, Severity, State, Status, Verdict, Zone
+from agent.diagnosis.witnesses.activity import Activity, has_tones
 from agent.diagnosis.witnesses.baseline import BaselineWitness
 from agent.diagnosis.witnesses.classifier import ClassifierWitness
 from agent.diagnosis.witnesses.lines import LinesWitness
@@ -22,14 +24,6 @@ from agent.diagnosis.witnesses.severity import Escalation
 
 if TYPE_CHECKING:
     from models.opinion import Opinion
-
-_STUB = 0.4  # of the look before: the leftover end of a stretch
-_HAMMERING_DB, _SMOOTH_DB = 3.0, 2.0  # of impulsiveness
-
-
-class Envelope(NamedTuple):
-    hz: np.ndarray
-    db: np.ndarray
 
 
 @dataclass
@@ -40,112 +34,153 @@ class Judge:
     lines: LinesWitness = field(default_factory=LinesWitness)
     baseline: BaselineWitness = field(default_factory=BaselineWitness)
     escalation: Escalation = field(default_factory=Escalation)
+    gain: Gain = field(default_factory=Gain)
+    speedometer: Speedometer = field(default_factory=Speedometer)
     levels: Levels | None = None
+    zone: Persistent[Zone | None] = field(default_factory=lambda: Persistent.of(None))
     look_seconds: float = 0.0
-    impulsiveness_db: float | None = None
-    hammering: bool = False
-    suspected: bool = False  # a line stands out, but not enough to raise an alarm
-    picture: np.ndarray = field(default_factory=lambda: np.empty(0, np.float16))
-    picture_hz: float = 0.0
 
     @property
     def alarmed(self) -> bool:
-        return self.classifier.alarmed or self.lines.alarmed or self.baseline.alarmed
+        return self.classifier.alarmed or self.lines.alarm.on or self.baseline.alarm.on
 
-    def hear(self, opinion: "Opinion") -> None:
-        if self.activity.cause is None:
-            finding = self.classifier.finding
-            self.classifier.hear(opinion)
-            if self.classifier.finding != finding:
-                self._decide()
+    def hear(self, opinion: "Opinion", parameters: Parameters = DEFAULTS) -> None:
+        if self.activity.stopped or self.activity.flaw.value:
+            return
+        finding = self.classifier.finding.value
+        self.classifier.hear(opinion, parameters)
+        if self.classifier.finding.value != finding:
+            self._decide(parameters)
 
-    def see(self, look: Features, machine: Machine, thresholds: Parameters = DEFAULTS) -> None:
+    def see(self, look: Features, machine: Machine, parameters: Parameters = DEFAULTS) -> None:
         if look.levels is None and look.flaw is None:
             return
-        stub, self.look_seconds = look.seconds < _STUB * self.look_seconds, look.seconds
+        stub = look.seconds < parameters.stub_share * self.look_seconds  # the leftover end of a stretch
+        self.look_seconds = look.seconds
         if stub:
             return
-        self.levels = look.levels
-        self.activity.see(look, damaged=self.alarmed or self.suspected or self.hammering)
-        if self.activity.woke:
-            self.baseline = BaselineWitness()
-        if self.activity.cause in (None, "saturated") and look.vibration:
-            self._see_vibration(look, machine, thresholds)
+        self._see_levels(look.levels, parameters)
+        if look.vibration:
+            self._see_vibration(look, look.vibration, machine, parameters)
         else:
+            self.activity.see(look, fall_db=0.0, parameters=parameters)
             self.baseline.pause()
-        self._decide()
+        self._decide(parameters)
 
-    def conclude(self, thresholds: Parameters = DEFAULTS) -> None:
+    def conclude(self, parameters: Parameters = DEFAULTS) -> None:
         """Give the best verdict that the evidence supports, since no more will come."""
-        if self.activity.cause is None:
+        if not (self.activity.stopped or self.activity.flaw.value):
             self.classifier.conclude()
-        self.lines.conclude(thresholds)
+        self.lines.conclude()
         self.escalation.conclude()
-        self._decide()
+        self._decide(parameters)
 
     def change_model(self) -> None:
         self.classifier = self.classifier.for_new_model()
 
     def change_machine(self, old: Machine, new: Machine) -> None:
-        if new.bearing != old.bearing:
-            self.lines = self.lines.for_new_bearing()
-            self.baseline.forget_lines()
+        """An alarm stands until the signal clears it, and the history is of the signal alone."""
+        if old.rpm and new.rpm != old.rpm and not self.speedometer.measured:
+            self.speedometer.forget_rpm()
 
     def verdict(self) -> Verdict:
         state, fault, severity = self.status
-        classifier, lines, baseline = self.classifier.evidence, self.lines.evidence, self.baseline.evidence
-        return Verdict(state, fault, severity, give_reason(self), classifier, self.levels, lines, baseline)
+        testimony = reasons.Testimony(self.activity, self.classifier, self.lines, self.baseline, self.escalation)
+        reason = reasons.give_reason(self.status, testimony)
+        evidence = self.classifier.evidence, self.levels, self.lines.evidence, self.baseline.evidence
+        return Verdict(state, fault, severity, reason, *evidence)
 
-    def envelope(self) -> Envelope | None:
-        """The envelope spectrum that the lines' evidence was read from, in decibels over its noise."""
-        if not (points := len(self.picture)):
-            return None
-        return Envelope((np.arange(points) + 0.5) * (self.picture_hz / points), self.picture.astype(np.float32))
+    def _see_levels(self, levels: Levels | None, parameters: Parameters) -> None:
+        """The zone lasts by its worse half, so that a machine between C and D is not left in A."""
+        zone = levels.iso_zone if levels else None
+        lasting, pending = self.zone.value, self.zone.pending
+        if zone and pending and zone > (lasting or "") and pending > (lasting or ""):
+            zone = min(zone, pending)
+            self.zone.candidate = zone
+        self.zone.observe(zone, needed=parameters.zone_looks)
+        self.levels = levels and replace(levels, lasting_zone=self.zone.value)
 
-    def _see_vibration(self, look: Features, machine: Machine, thresholds: Parameters) -> None:
-        assert look.vibration
-        reading, vouched = look.vibration.lines, self.classifier.finding == "healthy"
-        before = reading.impulsiveness_db if self.impulsiveness_db is None else self.impulsiveness_db
-        self.impulsiveness_db = before + (reading.impulsiveness_db - before) / 4
-        self.hammering = self.impulsiveness_db > (_SMOOTH_DB if self.hammering else _HAMMERING_DB)
-
-        self.lines.see(reading.evidence, vouched=vouched, thresholds=thresholds)
-        if self.lines.evidence is reading.evidence:
-            self.picture, self.picture_hz = reading.picture, reading.picture_hz
-        if self.activity.cause is None:
-            disputed = vouched or self.lines.speaks
-            self.baseline.see(
-                look, learn=machine.learn, lines=self.lines.strengths, disputed=disputed, limits=thresholds
-            )
-            if self.baseline.suspect and self.status.fault is None:
-                self.lines.sharpen(self.baseline.suspect, thresholds)
-        self.suspected = self.lines.suspects(thresholds)
-        if self.alarmed or self.suspected:
-            self.escalation.see(look, over_baseline_db=self.baseline.level_rise_db)
-
-    def _decide(self) -> None:
-        if not self.alarmed:
-            if self.escalation.onset_db and not self.suspected:
-                self.escalation = Escalation()
-            self.status = Status(self._state(fault=False))
+    def _see_vibration(self, look: Features, vibration: Vibration, machine: Machine, parameters: Parameters) -> None:
+        assert look.levels
+        if not look.flaw:
+            self.gain.see(vibration, parameters)
+        levels = levels_of(vibration, gain_db=self.gain.db)
+        rpm = look.rpm if look.rpm and look.rpm >= 1 else None
+        speed = self.speedometer.read(vibration, rpm, parameters)
+        # A machine with tones that is far quieter than when it was damaged may have been repaired.
+        only_sound = has_tones(vibration, parameters)
+        running_db = self.baseline.running_db(speed=speed, only_sound=only_sound, parameters=parameters)
+        self.activity.see(
+            look, fall_db=0.0 if running_db is None else running_db - levels[LEVEL], parameters=parameters
+        )
+        if self.activity.stopped or self.activity.flaw.value not in (None, "saturated"):
+            self.baseline.pause()
             return
-        fault = self.lines.part or self.classifier.part or self.status.fault
-        severity: Severity = "critical" if self.escalation.critical else "warning"
-        self.status = Status(self._state(fault=fault is not None), fault, severity)
 
-    def _state(self, *, fault: bool) -> State:
+        surely_running = self.activity.motion == "running"
+        sign = self.lines.see(
+            look,
+            machine,
+            speed=speed,
+            running=self.baseline.running,
+            learnt=self.baseline.evidence.learnt == 1,
+            may_clear=surely_running,
+            parameters=parameters,
+        )
+        named = self.lines.alarm.on or self.classifier.alarmed
+        if surely_running and not self.activity.flaw.value:
+            self.baseline.see(
+                look,
+                levels,
+                speed=speed,
+                learn=machine.learn,
+                row_risen=sign is not None,
+                suspect=self.lines.suspect.state.pending,
+                others_alarmed=named,
+                parameters=parameters,
+            )
+            calm = self.lines.vouches and not self.baseline.alarm.state.pending
+            self.classifier.see_others(calm=calm, parameters=parameters)
+        else:
+            self.baseline.pause()
+        if self.alarmed:
+            self.lines.name_risen(sign, parameters)
+        if self.alarmed or self.lines.suspect.on:
+            # A rise that nothing ties to the bearing, such as cavitation's, is critical only if it goes on growing.
+            rise_db = (self.baseline.level_rise_db or 0.0) if named else 0.0
+            self.escalation.see(
+                look.levels, level_db=float(levels[LEVEL]), speed=speed, over_baseline_db=rise_db, parameters=parameters
+            )
+
+    def _decide(self, parameters: Parameters) -> None:
+        if self.alarmed:
+            fault = self.lines.part.value or self.classifier.part or self.status.fault
+            severity: Severity = "critical" if self.escalation.critical.value else "warning"
+            self.status = Status(self._state("fault" if fault else "anomalous"), fault, severity)
+            return
+        if self.status.severity:  # the alarm has just cleared
+            self.baseline.forget_unsound()
+            self.lines.part.set(None)
+            self.lines.suspect.state.set(False)
+        if self.escalation.onset_db and not self.lines.suspect.on:
+            self.escalation = Escalation()
+        self.status = Status(self._state(self._without_alarm(parameters)))
+
+    def _without_alarm(self, parameters: Parameters) -> State:
+        if self.lines.suspect.on:
+            return "suspect"
+        if self.classifier.vouches:
+            return "healthy"
+        if self.activity.motion == "unclear":
+            return "unknown"
+        if self.lines.suspect.state.pending and self.status.state == "healthy":
+            return "healthy"
+        return "healthy" if self.lines.vouches or self.baseline.vouches(parameters) else "unknown"
+
+    def _state(self, of_bearing: State) -> State:
         if self.activity.stopped:
             return "stopped"
-        if self.activity.broken and not (self.activity.cause == "saturated" and self.alarmed):
+        flaw = self.activity.flaw.value
+        if flaw and not (flaw == "saturated" and self.alarmed):
             return "sensor_fault"
-        if self.alarmed:
-            return "fault" if fault else "anomalous"
-        if self.classifier.finding == "healthy":
-            return "healthy"
-        learnt = self.baseline.learnt
-        if self.suspected:
-            return "healthy" if self.status.state == "healthy" or learnt else "unknown"
-        # Constant impacts may be damage that was there from the start, so it takes two witnesses to vouch for them.
-        by_baseline = any(norm.impulsiveness_db < _HAMMERING_DB for norm in learnt)
-        by_lines = self.lines.speaks and (not self.hammering or bool(learnt))
-        return "healthy" if by_baseline or by_lines else "unknown"
+        return of_bearing

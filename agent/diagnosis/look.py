@@ -21,5 +21,8 @@ class Look:
 
 def look_length(*, rate: float, rpm: float | None) -> int:
     """How many samples a look should have, from the speed at its start."""
-    seconds = max(3.0, FULL_TURNS * 60 / rpm) if rpm else 3.0
-    return min(round(seconds * rate), LONGEST_LOOK)
+    return min(round(full_seconds(rpm) * rate), LONGEST_LOOK)
+
+
+def full_seconds(rpm: float | None) -> float:
+    return max(3.0, FULL_TURNS * 60 / rpm) if rpm else 3.0

@@ -11,3 +11,8 @@ class Machine:
     bearing: Bearing | None = None
     iso_class: IsoClass | None = None
     learn: float = 86400.0  # seconds of running over which a baseline is learnt
+    rpm: tuple[float, float] | None = None  # the lowest and the highest that the configuration gives
+
+    @property
+    def middle_rpm(self) -> float | None:
+        return sum(self.rpm) / 2 if self.rpm else None

@@ -1,32 +1,44 @@
-"""All the signal processing of one look. Pure, so that looks can be measured side by side and in any order."""
+"""All the signal processing of one look. It gives plain features and decides nothing.
 
-from dataclasses import dataclass, replace
+It is pure, so looks can be measured side by side and in any order, and an evaluation can keep the results.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from agent.diagnosis.lines.reading import LineReading, read_lines
 from agent.diagnosis.look import Look
 from agent.diagnosis.machine import Machine
+from agent.diagnosis.signals.echo import Echo, find_echo
+from agent.diagnosis.signals.envelope import Envelope, demodulate
 from agent.diagnosis.signals.flaws import Flaw, find_flaw, loop_length
-from agent.diagnosis.signals.levels import band_levels, overall_levels, segment_length
-from agent.diagnosis.signals.spectrum import take_spectrum
+from agent.diagnosis.signals.levels import BandLevels, band_levels, overall_levels, segment_length
+from agent.diagnosis.signals.spectrum import Spectrum, take_spectrum
 from agent.diagnosis.signals.tones import find_tones
+from agent.diagnosis.signals.tracking import follow_shaft, speed_curve
 from agent.diagnosis.verdict import Levels
 
 SHORTEST_LOOK = 256  # samples
 
+_STEADY = 0.003  # a speed that varies by less needs no order tracking
+_ORDERS = 36  # of the shaft that the envelope spectrum spans, where the bearing is not known
+_FASTEST_SHAFT_HZ = 34.0  # that it spans them for, where the speed is not known either
+
 
 @dataclass(frozen=True)
 class Vibration:
-    """What a sound signal shows. Levels are in decibels of the look's unit."""
+    """What a sound signal shows. Where the speed changed, the tones and the envelope are as at its mean."""
 
-    kind: str  # looks of different kinds cannot be compared
     rate: float
-    bands_db: np.ndarray
-    low_db: float  # the lowest band with its tones, which follows speed and load
-    level_db: float  # the RMS, knocks aside
+    segment: int  # the resolution of `bands`; levels at two resolutions or rates do not compare
+    bands: BandLevels
     tones_hz: np.ndarray
-    lines: LineReading
+    tones_db: np.ndarray
+    envelope: Envelope
+    impulsiveness_db: float
+    spikiest_db: float
+    kurtosis: float
+    echo: Echo | None
 
 
 @dataclass(frozen=True)
@@ -36,6 +48,7 @@ class Features:
     age: float
     seconds: float
     rpm: float | None  # as the frames state it
+    rpm_swing: float = 0.0  # from the lowest that they state to the highest, as a share of the mean
     levels: Levels | None = None
     flaw: Flaw | None = None
     vibration: Vibration | None = None
@@ -43,28 +56,70 @@ class Features:
 
 def measure(look: Look, machine: Machine) -> Features:
     seconds = len(look.samples) / look.rate
-    rpm = None if look.speeds is None else float(look.speeds[:, 1].mean())
+    curve = _stated_speed(look)
+    rpm = None if curve is None else float(curve.mean())
+    swing = float(np.ptp(curve)) / rpm if curve is not None and rpm else 0.0
     if len(look.samples) < SHORTEST_LOOK:
-        return Features(look.age, seconds, rpm)
+        return Features(look.age, seconds, rpm, swing)
     flaw = find_flaw(look)
     if flaw == "garbled":
-        return Features(look.age, seconds, rpm, flaw=flaw)
+        return Features(look.age, seconds, rpm, swing, flaw=flaw)
 
-    centred = look.samples - np.float32(look.samples.mean(dtype=np.float64))
+    shape, rms = _normalise(look.samples)
+    spectrum = take_spectrum(shape, rate=look.rate)
+    levels = overall_levels(look, shape, spectrum, rms=rms, rpm=rpm, iso=machine.iso_class)
+    if flaw not in (None, "saturated"):
+        return Features(look.age, seconds, rpm, swing, levels, flaw)
+
+    if loop := loop_length(look.samples, shortest=SHORTEST_LOOK):  # repetition would turn plain noise into lines
+        spectrum = take_spectrum(shape[:loop], rate=look.rate)
+    elif curve is not None and swing > _STEADY:
+        spectrum = take_spectrum(follow_shaft(spectrum, curve=curve), rate=look.rate)
+    vibration = _vibration(shape, spectrum, rms=rms, rate=look.rate, rpm=rpm, machine=machine)
+    return Features(look.age, seconds, rpm, swing, levels, flaw, vibration)
+
+
+def _stated_speed(look: Look) -> np.ndarray | None:
+    """The rpm across the look."""
+    if look.speeds is None:
+        return None
+    rpm = look.speeds[:, 1]
+    return speed_curve(look.speeds, samples=len(look.samples)) if np.ptp(rpm) > _STEADY * rpm.mean() else rpm
+
+
+def _normalise(samples: np.ndarray) -> tuple[np.ndarray, float]:
+    """The signal with no mean and an RMS of 1, and the RMS that it had."""
+    centred = samples - np.float32(samples.mean(dtype=np.float64))
     peak = float(max(centred.max(), -centred.min()))
     shape = centred / np.float32(peak or 1)  # in two steps, since squares of tiny or huge samples leave float32
     relative = float(np.sqrt(shape @ shape / len(shape)))
     shape /= np.float32(relative or 1)
-    spectrum = take_spectrum(shape, rate=look.rate)
-    levels = overall_levels(look, shape, spectrum, rms=peak * relative, rpm=rpm, iso=machine.iso_class)
-    if flaw not in (None, "saturated"):
-        return Features(look.age, seconds, rpm, levels, flaw)
+    return shape, peak * relative
 
-    gain_db = 20 * float(np.log10(levels.rms))
-    bands_db, low_db, level_db = band_levels(shape)
-    kind = f"{look.unit} at {look.rate:.2g} Hz in {segment_length(len(shape))}s"
-    if loop := loop_length(look.samples, shortest=SHORTEST_LOOK):  # repetition would turn plain noise into lines
-        look, spectrum = replace(look, samples=look.samples[:loop]), take_spectrum(shape[:loop], rate=look.rate)
-    tones, lines = find_tones(spectrum), read_lines(look, spectrum, machine.bearing)
-    vibration = Vibration(kind, look.rate, bands_db + gain_db, low_db + gain_db, level_db + gain_db, tones, lines)
-    return Features(look.age, seconds, rpm, levels, flaw, vibration)
+
+def _vibration(
+    shape: np.ndarray, spectrum: Spectrum, *, rms: float, rate: float, rpm: float | None, machine: Machine
+) -> Vibration:
+    bearing = machine.bearing
+    fastest_rpm = rpm or (machine.rpm and machine.rpm[1])
+    shaft_hz = fastest_rpm / 60 if fastest_rpm else _FASTEST_SHAFT_HZ
+    orders = 4.4 * max(bearing.orders.values()) + 2 if bearing and fastest_rpm else _ORDERS
+    bins = max(round(min(orders * shaft_hz, rate / 5) * spectrum.seconds), 16)
+    demodulated = demodulate(spectrum, bins=bins)
+
+    echo = None
+    if bearing and bearing.ball and rpm:
+        echo = find_echo(demodulated.widest, ball_hz=bearing.ball * rpm / 60, seconds=spectrum.seconds)
+    tones_hz, tones_db = find_tones(spectrum)
+    return Vibration(
+        rate=rate,
+        segment=segment_length(len(shape)),
+        bands=band_levels(shape, rms=rms),
+        tones_hz=tones_hz,
+        tones_db=tones_db,
+        envelope=demodulated.envelope,
+        impulsiveness_db=demodulated.impulsiveness_db,
+        spikiest_db=demodulated.spikiest_db,
+        kurtosis=demodulated.kurtosis,
+        echo=echo,
+    )

@@ -1,15 +1,16 @@
 """The one plain sentence that goes with a verdict."""
 
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
-from agent.diagnosis.verdict import Part
-from agent.diagnosis.witnesses.activity import Cause
-
-if TYPE_CHECKING:
-    from agent.diagnosis.judge import Judge
+from agent.diagnosis.verdict import LinesEvidence, Part, Status
+from agent.diagnosis.witnesses.activity import Activity
+from agent.diagnosis.witnesses.baseline import BaselineWitness
+from agent.diagnosis.witnesses.classifier import ClassifierWitness
+from agent.diagnosis.witnesses.lines import LinesWitness
+from agent.diagnosis.witnesses.severity import Escalation
 
 _NAMES: dict[Part, str] = {"outer_race": "outer race", "inner_race": "inner race", "ball": "ball", "cage": "cage"}
-_CAUSES: dict[Cause, str] = {
+_CAUSES = {
     "flat": "the signal is one constant value: check the sensor, its cable and its supply",
     "stuck": "the signal sticks at one value: check the sensor and its cable",
     "saturated": "the signal is saturated: lower the gain or use a sensor of wider range",
@@ -19,72 +20,108 @@ _CAUSES: dict[Cause, str] = {
     "quiet": "the machine is at rest: the signal is faint and shows no rotation",
     "fallen": "the machine is at rest: the vibration is far below its running level",
 }
+_IMPACTS = {
+    "sway": "irregular impacts come and go at the rate of a bearing's cage",
+    "violence": "the signal is violent and full of impacts that nothing explains",
+    "impacts": "the signal has impacts that nothing explains, which may be a damaged ball, debris or cavitation",
+    "in_step": "impacts seem to keep step with the shaft, as a coupling's do, but a bearing's may have that rate too",
+}
 
 
-def give_reason(judge: "Judge") -> str:
-    state, fault, _ = judge.status
-    if state in ("stopped", "sensor_fault") and judge.activity.cause:
-        text = _CAUSES[judge.activity.cause] + (f"; the {_NAMES[fault]} fault stays open" if fault else "")
-    elif state in ("fault", "anomalous"):
-        text = f"{_NAMES[fault]} damage: {_damage(judge, fault)}" if fault else _change(judge)
-        text += f"; critical, as {judge.escalation.critical}" if judge.escalation.critical else ""
+class Testimony(NamedTuple):
+    activity: Activity
+    classifier: ClassifierWitness
+    lines: LinesWitness
+    baseline: BaselineWitness
+    escalation: Escalation
+
+
+def give_reason(status: Status, testimony: Testimony) -> str:
+    state, fault, severity = status
+    if state in ("stopped", "sensor_fault"):
+        cause = testimony.activity.motion if state == "stopped" else testimony.activity.flaw.value
+        text = _CAUSES[str(cause)] + (f"; the {_NAMES[fault]} fault stays open" if fault else "")
+    elif severity:
+        text = f"{_NAMES[fault]} damage: {_grounds(testimony)}" if fault else _grounds(testimony)
+        text += f"; critical, as {testimony.escalation.why}" if severity == "critical" else ""
+    elif state == "suspect":
+        text = f"{_sign(testimony.lines)}; that is worth a look, but is too weak or unclear for an alarm"
     else:
-        text = _reassurance(judge) if state == "healthy" else _doubt(judge)
+        text = _reassurance(testimony) if state == "healthy" else _doubt(testimony)
     return f"{text[0].upper()}{text[1:]}."
 
 
-def _damage(judge: "Judge", part: Part) -> str:
-    lines = judge.lines.evidence.lines if judge.lines.evidence else ()
-    line = next((line for line in lines if line.part == part and line.found_hz), None)
+def _grounds(testimony: Testimony) -> str:
+    _, classifier, lines, baseline, _ = testimony
     grounds = []
-    if line and judge.lines.part == part:
-        impacts = "bursts of impacts, too irregular for a sharp line, repeat" if line.echo else "impacts repeat"
-        rate = f"{line.found_hz:.1f} Hz (expected {line.expected_hz:.1f})"
-        grounds.append(f"{impacts} at {rate}, {line.strength_db:.0f} dB above the noise")
-    if judge.classifier.part == part:
-        grounds.append(f"the classifier recognises {judge.classifier.label}")
-    if judge.baseline.alarmed:
-        grounds.append(_rise(judge))
+    if lines.sign and (lines.alarm.on or lines.part.value):
+        grounds.append(_sign(lines))
+    if classifier.alarmed:
+        unnamed = "" if classifier.part or classifier.label not in _NAMES else ", but was not shown every part"
+        grounds.append(f"the classifier recognises {classifier.label}{unnamed}")
+    if baseline.alarm.on:
+        grounds.append(_rise(baseline))
+    if len(grounds) == 1 and baseline.alarm.on and lines.evidence:
+        return f"{grounds[0]}; {lines.evidence.abstained or 'no defect line names a part'}"
     return ", and ".join(grounds) or "it was found earlier, and has not been gone for long enough to clear"
 
 
-def _change(judge: "Judge") -> str:
-    if judge.lines.alarmed:
-        return "defect lines stand out, but those of more than one part alike"
-    if judge.classifier.alarmed:
-        return f"the classifier recognises {judge.classifier.label}"
-    evidence = judge.lines.evidence
-    return f"{_rise(judge)}; {(evidence and evidence.abstained) or 'no defect line names a part'}"
+def _sign(lines: LinesWitness) -> str:
+    sign, evidence = lines.sign, lines.evidence
+    if not (sign and evidence):
+        return "there were signs of damage"
+    if not (row := evidence.row):
+        return _IMPACTS[sign.kind]
+    impacts = "bursts of impacts, too irregular for a sharp line, repeat" if sign.kind == "echo" else "impacts repeat"
+    order = f" ({row.order:.2f} orders of {evidence.rpm:.0f} rpm)" if row.order else ""
+    rise = f" and {row.rise_db:.0f} dB above this sensor's history" if (row.rise_db or 0) >= 1 else ""
+    height = f"{row.strength_db:.0f} dB above the noise{rise}"
+    return f"{impacts} at {row.hz:.1f} Hz{order}, {height}{_fit(sign.part, evidence)}"
 
 
-def _rise(judge: "Judge") -> str:
-    evidence = judge.baseline.evidence
+def _fit(part: Part | None, evidence: LinesEvidence) -> str:
+    if part and evidence.lines:
+        expected_hz = next(line.expected_hz for line in evidence.lines if line.part == part)
+        return f", where the {_NAMES[part]} is expected at {expected_hz:.1f} Hz"
+    if part:
+        return f", as those of a ball bearing's {_NAMES[part]} do"
+    if evidence.lines:
+        return ", which fits no one part of the given bearing: check the bearing, its speed and its neighbours"
+    if evidence.rpm:
+        return "; give the bearing to have the part named"
+    return "; the signal does not show the shaft's speed, so give the rpm and the bearing to have the part named"
+
+
+def _rise(baseline: BaselineWitness) -> str:
+    evidence = baseline.evidence
     if evidence.band_hz is None or evidence.rise_db is None or evidence.rise_db < 1:
         return "the vibration has departed from this sensor's history"
     low, high = evidence.band_hz
     return f"the band {low:.0f}-{high:.0f} Hz is {evidence.rise_db:.1f} dB above its baseline"
 
 
-def _reassurance(judge: "Judge") -> str:
+def _reassurance(testimony: Testimony) -> str:
+    _, classifier, lines, baseline, _ = testimony
     grounds = {
-        "the classifier recognises a healthy bearing": judge.classifier.finding == "healthy",
-        "no defect line stands out": judge.lines.speaks and not judge.suspected,
-        "the vibration is within its baseline": judge.baseline.evidence.learnt == 1 and not judge.baseline.high.looks,
+        "the classifier recognises a healthy bearing": classifier.vouches,
+        "no defect line stands out": lines.vouches,
+        "the vibration is within its baseline": baseline.evidence.learnt == 1 and not baseline.alarm.state.pending,
     }
     return ", and ".join(text for text, holds in grounds.items() if holds) or "no sign of damage has persisted"
 
 
-def _doubt(judge: "Judge") -> str:
-    evidence = judge.lines.evidence
-    if evidence is None:
+def _doubt(testimony: Testimony) -> str:
+    activity, classifier, lines, baseline, _ = testimony
+    if lines.evidence is None:
         return "there is too little signal to judge yet"
-    if judge.suspected:
-        strengths = judge.lines.strengths
-        return f"the {_NAMES[max(strengths, key=strengths.__getitem__)]} line is raised, but too little to be sure of"
-    if judge.hammering:
-        advice = evidence.abstained or "they match no defect rate, so check the speed, the bearing and the bolts"
-        return f"the signal is full of impacts, which may be damage: {advice}"
-    classifier = judge.classifier.evidence
-    model = "" if classifier is None or classifier.familiar else "the model does not know this machine, "
-    learnt = judge.baseline.evidence.learnt
-    return f"no witness can speak yet: {model}{evidence.abstained}, and the baseline is {learnt:.0%} learnt"
+    if activity.motion == "unclear":
+        return (
+            "the signal cannot tell rest from running: it is no more than a sensor's noise or a neighbour's vibration"
+        )
+    if lines.suspect.state.pending:
+        return f"{_sign(lines)}; the next look will tell whether that lasts"
+    model = (
+        "" if classifier.evidence is None or classifier.evidence.familiar else "the model does not know this machine, "
+    )
+    obstacle = lines.evidence.abstained or "defect lines have not been read yet"
+    return f"no witness can speak yet: {model}{obstacle}, and the baseline is {baseline.evidence.learnt:.0%} learnt"

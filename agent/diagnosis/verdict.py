@@ -5,8 +5,10 @@ from typing import Literal, NamedTuple
 
 from models.card import Part
 
-State = Literal["healthy", "anomalous", "fault", "stopped", "sensor_fault", "silent", "unknown", "suspect"]
+State = Literal["healthy", "suspect", "anomalous", "fault", "stopped", "sensor_fault", "silent", "unknown"]
 Severity = Literal["warning", "critical"]
+Zone = Literal["A", "B", "C", "D"]
+Interference = Literal["mains", "shaft", "drive", "slower_row"]
 IsoClass = Literal["large-rigid", "large-flexible", "medium-rigid", "medium-flexible"]
 
 
@@ -28,7 +30,10 @@ class ClassifierEvidence:
 
 @dataclass(frozen=True)
 class Levels:
-    """Of the latest look. `rms` and `peak` are in `unit`; the calibrated fields are null when that is `raw`."""
+    """Of the latest look. `rms` and `peak` are in `unit`; the calibrated fields are null when that is `raw`.
+
+    `lasting_zone` is the zone that several looks have borne out. Velocity and zones are those of the worst axis.
+    """
 
     unit: Literal["g", "raw"]
     rms: float
@@ -38,14 +43,15 @@ class Levels:
     rms_g: float | None = None
     peak_g: float | None = None
     velocity_mm_s: float | None = None
-    iso_zone: Literal["A", "B", "C", "D"] | None = None
+    iso_zone: Zone | None = None
+    lasting_zone: Zone | None = None
 
 
 @dataclass(frozen=True)
 class DefectLine:
     """One part's line in the envelope spectrum.
 
-    `strength_db` is the mean height of its harmonics over the noise, less whatever has an innocent explanation.
+    `strength_db` is the mean height of its harmonics over the noise; `interference` is what else explains it.
     `harmonics` and `sidebands` count those that stand out; a line that does not has no `found_hz`. An `echo` is a
     ball's rate found in bursts of impacts too irregular to leave a sharp line.
     """
@@ -57,15 +63,34 @@ class DefectLine:
     harmonics: int
     sidebands: int = 0
     echo: bool = False
+    interference: Interference | None = None
+
+
+@dataclass(frozen=True)
+class RowEvidence:
+    """The strongest row of lines that no interference explains, whether or not it fits a part.
+
+    `order` is its rate in turns of the shaft, and `rise_db` its rise over the sensor's history.
+    """
+
+    hz: float
+    order: float | None
+    strength_db: float
+    rise_db: float | None = None
 
 
 @dataclass(frozen=True)
 class LinesEvidence:
-    """`abstained` says why this witness cannot tell, or cannot rule damage out; `rpm` is refined from the signal."""
+    """`abstained` says why this witness cannot tell, or cannot rule damage out.
+
+    `rpm` is the speed that the signal shows if `rpm_found`, else the stated one. `lines` need a bearing and a speed.
+    """
 
     abstained: str | None = None
     rpm: float | None = None
     lines: tuple[DefectLine, ...] = ()
+    rpm_found: bool = False
+    row: RowEvidence | None = None
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ class Entry:
     unit: Unit | None = None
     scale: float | None = None  # `unit` for each stored count
     rpm: float | None = None
+    rpm_range: tuple[float, float] | None = None  # what `rpm` gives if it is a range
     speed: Path | None = None  # a table of seconds and rpm, where the speed changes
     tacho: str | None = None  # a channel of rpm or, with `pulses`, of an encoder
     pulses: int | None = None  # for each turn of the shaft

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any, get_args
 
 from agent.config import limits
-from agent.config.fields import format_time, parse_unit
+from agent.config.fields import format_time, parse_rpm_range, parse_unit
 from agent.diagnosis.verdict import Part
 from agent.recordings.dates import day_comes_first, parse_date
 from agent.recordings.entry import Entry
 from agent.recordings.spelling import open_text, parse_number, plain_unit, proven_decimal, split_unit
 from models.errors import UserError
 
-COLUMNS = tuple(field.name for field in fields(Entry) if field.name != "source")
+COLUMNS = tuple(field.name for field in fields(Entry) if field.name not in ("source", "rpm_range"))
 
 _LARGEST = 2**27  # bytes
 _HEADER_WITHIN = 50  # lines
@@ -43,10 +43,12 @@ def read_manifest(path: Path | str) -> list[Entry]:
         try:
             if "path" not in row:
                 raise UserError("it has no path")
-            values = {name: _parse(name, text, path.parent, decimal, day_first) for name, text in row.items()}
+            rpm_range = parse_rpm_range(row.get("rpm", ""))
+            cells = {name: text for name, text in row.items() if not (name == "rpm" and rpm_range)}
+            values = {name: _parse(name, text, path.parent, decimal, day_first) for name, text in cells.items()}
         except UserError as error:
             raise UserError(f"{path}, line {line}: {error}") from None
-        entries.append(Entry(source=row["path"], **values))
+        entries.append(Entry(source=row["path"], rpm_range=rpm_range, **values))
     return entries
 
 

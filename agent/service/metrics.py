@@ -108,8 +108,8 @@ def render_sensors(verdicts: Mapping[str, Verdict], unreadable: Iterable[str]) -
     )
     yield _gauge(
         "iso_zone",
-        "1 for the ISO 20816-3 zone, where the machine's class is configured.",
-        (f'{s},zone="{v.levels.iso_zone}"}} 1' for s, v in rows if v.levels and v.levels.iso_zone),
+        "1 for the ISO 20816-3 zone that has lasted, where the machine's class is configured.",
+        (f'{s},zone="{v.levels.lasting_zone}"}} 1' for s, v in rows if v.levels and v.levels.lasting_zone),
     )
     for name, part, field, help in _MEASURES:
         values = ((s, getattr(getattr(v, part), field, None)) for s, v in rows)

@@ -18,7 +18,7 @@ def diagnose(
     learn: Annotated[str, Option(help="Running time over which a baseline is learnt.")] = "24h",
     rate: options.Rate = None,
     unit: options.Unit = None,
-    rpm: options.Rpm = None,
+    rpm: options.RpmOrRange = None,
     bearing: options.Bearing = None,
     channel: options.Channel = None,
     iso_class: Annotated[IsoClass | None, Option(help="The machine's size and support, for ISO 20816-3.")] = None,

@@ -151,7 +151,7 @@ class Diagnoser:
         except UserError as error:
             raise UserError(f"{entry.name}: {error}") from None
         sensor = fleet.sensor(name)
-        sensor.reconfigure(replace(self._machine, bearing=bearing), sensor.model)
+        sensor.reconfigure(replace(self._machine, bearing=bearing, rpm=entry.rpm_range), sensor.model)
 
         seconds = _TRACKING_SECONDS if recording.speed else _BATCH_SECONDS
         frames = recording.frames(name, entry.time or 0.0, seconds)

@@ -15,7 +15,13 @@ from models.errors import UserError
 Results = Iterable[tuple[Entry, Result | UserError]]
 Refusals = list[tuple[str, str]]
 
-_COLOURS = {"healthy": "green", "anomalous": "yellow", "fault": "bold red", "sensor_fault": "magenta"}
+_COLOURS = {
+    "healthy": "green",
+    "suspect": "cyan",
+    "anomalous": "yellow",
+    "fault": "bold red",
+    "sensor_fault": "magenta",
+}
 _UNWRAPPED = 10_000  # columns, for a pipe
 
 

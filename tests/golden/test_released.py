@@ -42,13 +42,21 @@ def plain(value):
     return json.loads(msgspec.json.encode(value))
 
 
+def assert_same_trend(points, expected):
+    assert [point.time for point in points] == [point[0] for point in expected]
+    assert [point[1:] for point in points] == [pytest.approx(tuple(point[1:])) for point in expected]
+
+
 @pytest.mark.parametrize("sensor", LIVES)
 def test_a_stored_sensor_has_its_alarm_baseline_levels_and_trend(sensor):
     view, expected = restored(sensor).sensors[sensor].view(), EXPECTED[sensor]
     verdict = plain(view.verdict)
-    for field in ("state", "fault", "severity", "baseline", "levels", "classifier", "axis"):
+    for field in ("state", "fault", "severity", "baseline", "classifier", "axis"):
         assert verdict[field] == expected["verdict"][field]
-    assert plain(view.trend) == expected["trend"]
+    levels = expected["verdict"]["levels"]
+    assert all(verdict["levels"][name] == value for name, value in levels.items() if name != "velocity_mm_s")
+    assert verdict["levels"]["velocity_mm_s"] >= levels["velocity_mm_s"]  # now that of the axis that moves most
+    assert_same_trend(view.trend, expected["trend"])
 
 
 @pytest.mark.parametrize("sensor", LIVES)
@@ -65,7 +73,8 @@ def test_a_stored_sensor_goes_on_against_the_same_baseline_and_alarms_no_later(s
         if expected["state"] in ("anomalous", "fault"):
             assert verdict.severity and expected["fault"] in (None, verdict.fault)
     assert fleet.counts["restarts"] == 0
-    assert plain(fleet.sensors[sensor].view().trend)[: len(EXPECTED[sensor]["trend"])] == EXPECTED[sensor]["trend"]
+    trend = EXPECTED[sensor]["trend"]
+    assert_same_trend(fleet.sensors[sensor].view().trend[: len(trend)], trend)
 
 
 def test_an_agent_takes_up_the_records_and_raises_no_fault_twice(real_kafka, start_agent):

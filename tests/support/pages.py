@@ -5,8 +5,7 @@ import shutil
 import numpy as np
 import pytest
 
-from agent.core.view import SensorView, TrendPoint
-from agent.diagnosis.judge import Envelope
+from agent.core.view import Picture, SensorView, TrendPoint
 from agent.diagnosis.verdict import BaselineEvidence, ClassifierEvidence, DefectLine, Levels, LinesEvidence, Verdict
 from tests.support.brokers import require
 
@@ -29,7 +28,7 @@ def make_view(sensor, state="healthy", fault=None, severity=None, *, points=50):
     )
     trend = tuple(TrendPoint(START + 600 * n, 0.1 + n / points, 3.0, None, n / points, state) for n in range(points))
     hz = np.arange(1000) / 2
-    return SensorView(sensor, verdict, START, trend, Envelope(hz, np.where(hz == 107.5, 25.0, 1.0)))
+    return SensorView(sensor, verdict, START, trend, Picture(hz, np.where(hz == 107.5, 25.0, 1.0)))
 
 
 def scrolls_sideways(page):

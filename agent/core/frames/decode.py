@@ -95,7 +95,7 @@ class Decoder:
             rate=rate,
             samples=_scaled(values, scale),
             unit="raw" if counts and not scale else unit,
-            rpm=config.rpm if fields.rpm is None else abs(fields.rpm),
+            rpm=config.nominal_rpm if fields.rpm is None else abs(fields.rpm),
             sequence=fields.sequence,
             axes=axes,
             full_scale=np.iinfo(values.dtype).max * (scale or 1.0) if counts and dtype else None,

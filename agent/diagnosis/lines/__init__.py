@@ -1,1 +1,1 @@
-"""The defect lines of one look: from its spectrum, by way of envelopes, to each part's row of harmonics."""
+"""Search first, name second: the rows of lines in an envelope spectrum, what explains each, and which part it fits."""

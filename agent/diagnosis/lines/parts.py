@@ -1,71 +1,48 @@
-"""All four parts' lines, weighed against one another."""
+"""Which part of a bearing a row comes from.
 
-import math
-from dataclasses import replace
+A defect that is carried in and out of the load zone has sidebands as far apart as its carrier's speed: the shaft's
+for an inner race, the cage's for a ball (McFadden and Smith 1984). An outer race stands still, and needs none.
+"""
 
-import numpy as np
+from agent.diagnosis.bearings import Bearing
+from agent.diagnosis.lines.rows import Row, sideband_heights
+from agent.diagnosis.lines.shaft import Shaft
+from agent.diagnosis.parameters import Parameters
+from agent.diagnosis.signals.envelope import Envelope
+from agent.diagnosis.verdict import Part
 
-from agent.diagnosis.lines.combs import SIDEBANDS, Rotation, find_line
-from agent.diagnosis.lines.innocents import discount_shaft
-from agent.diagnosis.signals.spectrum import decibels
-from agent.diagnosis.verdict import DefectLine, Part
-
-_HINT_DB, _PLAIN_DB = 12.0, 16.0  # a line that may be damage, and one that explains the impacts by itself
-_LEAD_DB = 3.0
-_NEAR, _FAR = 0.035, 0.05  # from the stated speed
-
-Lines = dict[Part, DefectLine]
+Window = tuple[float, float]  # the lowest and the highest rate, in Hz
 
 
-def find_lines(prominence: np.ndarray, *, orders: dict[Part, float], rotation: Rotation) -> tuple[Lines, Rotation]:
-    """Each part's line in `prominence` (bands, bins), and the rotation that they were found with."""
-    lines = _lines_at(prominence, orders, rotation)
-    if abs(rotation.turns / rotation.stated - 1) > _FAR and strongest(lines).strength_db < _HINT_DB:
-        # The harmonics may have been those of another shaft, such as the motor's behind a belt.
-        as_stated = replace(rotation, confirmed=None)
-        best = strongest(other := _lines_at(prominence, orders, as_stated))
-        if best.strength_db > _PLAIN_DB and math.isclose(best.found_hz or 0, best.expected_hz, rel_tol=_NEAR):
-            return other, as_stated
-    return lines, rotation
+def part_windows(bearing: Bearing | None, shaft: Shaft, parameters: Parameters) -> dict[Part, Window]:
+    """Where each part's row may lie. Without a bearing, only the races of the usual ball bearings have a place."""
+    if bearing is None:
+        usual: dict[Part, Window] = {"outer_race": parameters.outer_orders, "inner_race": parameters.inner_orders}
+        return {part: (low * shaft.hz, high * shaft.hz) for part, (low, high) in usual.items()}
+    windows: dict[Part, Window] = {}
+    for part, order in bearing.orders.items():
+        # A lagging cage, or a contact angle under load, moves the inner race's rate by a smaller share than the others.
+        leeway = shaft.doubt + parameters.slip * (1 if part == "inner_race" else 1.5)
+        windows[part] = order * shaft.hz * (1 - leeway), order * shaft.hz * (1 + leeway)
+    return windows
 
 
-def settle_claims(lines: Lines, *, echo: DefectLine | None, rotation: Rotation) -> Lines:
-    """Weaken any line that is better explained as another part's, and let an `echo` stand in for the ball's."""
-    inner, ball, cage = lines["inner_race"], lines["ball"], lines["cage"]
-    race = max(lines["outer_race"], inner, key=_strength)
-    if inner.found_hz and ball.found_hz and abs(ball.found_hz - inner.found_hz) * rotation.seconds < 1:
-        if inner.sidebands >= SIDEBANDS > ball.sidebands:
-            ball = _behind(ball, inner)
-        elif ball.sidebands >= SIDEBANDS > inner.sidebands:
-            inner = _behind(inner, ball)
-    elif race.found_hz and ball.found_hz and race.strength_db > max(_HINT_DB, ball.strength_db - _LEAD_DB):
-        apart = abs(ball.found_hz - race.found_hz) * rotation.seconds  # in bins
-        if apart > rotation.turns / 2 and abs(math.remainder(apart, rotation.turns)) < 1:  # it is the race's sideband
-            ball = _behind(ball, race)
-    if echo and race.strength_db < _PLAIN_DB:
-        ball = max(ball, echo, key=_strength)
-
-    # A sound cage that carries a damaged ball through the load zone has a row of its own.
-    carried = max(race.strength_db, ball.strength_db)
-    if _HINT_DB < carried < cage.strength_db < carried + _LEAD_DB * (3 if ball.strength_db > _PLAIN_DB else 1):
-        cage = (
-            _behind(cage, max(race, ball, key=_strength)) if carried > _PLAIN_DB else replace(cage, strength_db=carried)
-        )
-    return lines | {"inner_race": inner, "ball": ball, "cage": cage}
+def parts_of(
+    row: Row, envelope: Envelope, *, windows: dict[Part, Window], shaft: Shaft, parameters: Parameters
+) -> list[Part]:
+    """Those that the row fits by its rate and its sidebands."""
+    parts = [part for part, (low, high) in windows.items() if low <= row.hz <= high]
+    if "ball" in windows and windows["ball"][0] <= 2 * row.hz <= windows["ball"][1]:
+        parts.append("ball")  # it strikes one race harder than the other, and so shows its spin
+    if "inner_race" in parts:
+        needed_db = max(parameters.visible_db, row.strength_db - parameters.sideband_depth_db)
+        if nearest_sidebands_db(row, envelope, shaft.hz) >= needed_db:
+            return ["inner_race"]
+        if shaft.hz * envelope.seconds < parameters.fewest_turns:
+            return []  # so few turns could not show them
+        parts.remove("inner_race")
+    return parts
 
 
-def strongest(lines: Lines) -> DefectLine:
-    return max(lines.values(), key=_strength)
-
-
-def _lines_at(prominence: np.ndarray, orders: dict[Part, float], rotation: Rotation) -> Lines:
-    db = decibels(1 + (discount_shaft(prominence, turns=rotation.turns) if rotation.confirmed else prominence))
-    return {part: find_line(db, prominence, part=part, orders=orders, rotation=rotation) for part in orders}
-
-
-def _behind(line: DefectLine, leader: DefectLine) -> DefectLine:
-    return replace(line, strength_db=min(line.strength_db, leader.strength_db - _LEAD_DB))
-
-
-def _strength(line: DefectLine) -> float:
-    return line.strength_db
+def nearest_sidebands_db(row: Row, envelope: Envelope, spacing_hz: float) -> float:
+    return float(sideband_heights(envelope, hz=row.hz, spacing_hz=spacing_hz)[:, :2].mean())

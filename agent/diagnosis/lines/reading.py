@@ -1,98 +1,136 @@
-"""Reads a look's defect lines, or says why they cannot be read."""
+"""Reads an envelope spectrum: finds its rows, explains what it can, and names what is left."""
 
-from dataclasses import dataclass
-
-import numpy as np
+import math
+from dataclasses import dataclass, replace
 
 from agent.diagnosis.bearings import Bearing
-from agent.diagnosis.lines.combs import HARMONICS, Rotation
-from agent.diagnosis.lines.echo import find_echo
-from agent.diagnosis.lines.envelope import demodulate, envelope_power, line_prominence, tonal_prominence
-from agent.diagnosis.lines.parts import find_lines, settle_claims, strongest
-from agent.diagnosis.lines.shaft import SPEED_DOUBT, follow_shaft, refine_speed, speed_curve
-from agent.diagnosis.look import Look
-from agent.diagnosis.parameters import DEFAULTS
-from agent.diagnosis.signals.spectrum import Spectrum, decibels, take_spectrum
-from agent.diagnosis.verdict import LinesEvidence, Part
-
-_FEWEST_TURNS = 12
-_BANDWIDTH = 5  # times the fastest defect rate; with less, no band can hold a few of its harmonics
-_RATE_TO_RULE_OUT = 5000.0  # impacts ring at kilohertz, so a slower sensor may well miss them
-_STEADY = 0.003  # a speed that varies by less needs no order tracking
-_SLOWEST = 0.25  # of a look's top speed; below it the machine is starting or stopping
-_CURVE_POINTS = 512
-_COMES_AND_GOES_DB = 2.5  # of impulsiveness in a look's spikiest piece
-_PLAIN_HZ = 600.0  # how much of the envelope spectrum is shown when no defect rate is known
-_PICTURE_POINTS = 1000
+from agent.diagnosis.lines.interference import explain, nearly_in_step, stands_alone
+from agent.diagnosis.lines.parts import nearest_sidebands_db, part_windows, parts_of
+from agent.diagnosis.lines.rows import Row, find_rows, sideband_heights
+from agent.diagnosis.lines.shaft import Shaft
+from agent.diagnosis.measure import Vibration
+from agent.diagnosis.parameters import Parameters
+from agent.diagnosis.signals.envelope import Envelope
+from agent.diagnosis.verdict import DefectLine, Interference, Part
 
 
 @dataclass(frozen=True)
-class LineReading:
-    """`picture` is the envelope spectrum in decibels over its noise, in even steps up to `picture_hz`."""
+class Candidate:
+    """A row that may be damage. `parts` are those that it fits."""
 
-    evidence: LinesEvidence
-    impulsiveness_db: float
-    picture: np.ndarray
-    picture_hz: float
+    row: Row
+    parts: list[Part]
 
 
-def read_lines(look: Look, spectrum: Spectrum, bearing: Bearing | None) -> LineReading:
-    if bearing is None or look.speeds is None:
-        missing = ["the shaft speed (rpm)"] * (look.speeds is None) + ["the bearing"] * (bearing is None)
-        return _abstain(f"defect lines need {' and '.join(missing)}", spectrum, rate=look.rate)
-    orders = bearing.orders
-    if obstacle := _obstacle(look, rpm=look.speeds[:, 1], orders=orders):
-        return _abstain(obstacle, spectrum, rate=look.rate)
-
-    rpm, steady = float(look.speeds[:, 1].mean()), True
-    if np.ptp(look.speeds[:, 1]) > _STEADY * rpm:
-        curve = speed_curve(look.speeds, at=np.linspace(0, spectrum.samples, _CURVE_POINTS))
-        rpm = float(curve.mean())
-        if not (steady := bool(np.ptp(curve) <= _STEADY * rpm)):
-            spectrum = take_spectrum(follow_shaft(spectrum, curve=curve), rate=look.rate)
-
-    stated, seconds = rpm / 60 * spectrum.seconds, spectrum.seconds
-    bins = round((len(HARMONICS) * max(orders.values()) * (1 + SPEED_DOUBT) + 2) * stated)
-    envelopes = demodulate(spectrum, bins=bins)
-    spectra = envelope_power(envelopes.power, bins=bins)
-    prominence = line_prominence(spectra, widths=envelopes.widths, turns=stated)
-    rotation = Rotation(stated, refine_speed(prominence, spectrum, turns=stated), seconds, steady)
-    tonal = tonal_prominence(spectrum, bins=bins)
-    tonal[:, : round(stated)] = 0  # tones at the cage's rate come from whatever it carries
-    prominence = np.vstack([prominence, tonal])
-    lines, rotation = find_lines(prominence, orders=orders, rotation=rotation)
-    echo = None
-    if envelopes.spikiest_db >= _COMES_AND_GOES_DB:
-        echo = find_echo(spectra[0], prominence[0], orders=orders, turns=rotation.turns, seconds=seconds)
-    lines = settle_claims(lines, echo=echo, rotation=rotation)
-
-    if look.rate < _RATE_TO_RULE_OUT and strongest(lines).strength_db < DEFAULTS.line_db:
-        obstacle = f"defect lines need a sample rate of {_RATE_TO_RULE_OUT:.0f} Hz to rule damage out"
-    evidence = LinesEvidence(obstacle, rotation.turns / seconds * 60, tuple(lines.values()))
-    return LineReading(evidence, envelopes.impulsiveness_db, *_picture(prominence, seconds))
+@dataclass(frozen=True)
+class Reading:
+    shaft: Shaft | None
+    rows: list[Row]  # all that stand out, strongest first
+    candidates: list[Candidate]  # strongest first
+    in_step: Row | None  # the strongest that fits a part, and that may only seem to be in step with the shaft
+    lines: tuple[DefectLine, ...]  # each part of a given bearing, whether or not it has a row
 
 
-def _obstacle(look: Look, *, rpm: np.ndarray, orders: dict[Part, float]) -> str | None:
-    shaft_hz = rpm.mean() / 60
-    if (turns := shaft_hz * len(look.samples) / look.rate) < _FEWEST_TURNS:
-        return f"defect lines need {_FEWEST_TURNS} revolutions in one unbroken signal, not {turns:.1f}"
-    if look.rate < (needed := 2 * _BANDWIDTH * max(orders.values()) * shaft_hz):
-        return f"defect lines need a sample rate of {needed:.0f} Hz at this speed, not {look.rate:.0f} Hz"
-    if rpm.min() < _SLOWEST * rpm.max():
-        return "defect lines need a steadier speed than that of a start or a stop"
-    return None
+def read_rows(
+    envelope: Envelope,
+    vibration: Vibration,
+    *,
+    shaft: Shaft | None,
+    bearing: Bearing | None,
+    swing: float,
+    parameters: Parameters,
+) -> Reading:
+    windows = part_windows(bearing, shaft, parameters) if shaft else {}
+    expected = list(windows.values()) if bearing else []
+    found = find_rows(envelope, windows=expected, parameters=parameters)
+    explained = {
+        row: explain(
+            row,
+            shaft=shaft,
+            seconds=envelope.seconds,
+            impulsiveness_db=vibration.impulsiveness_db,
+            swing=swing,
+            parameters=parameters,
+        )
+        for row in found
+    }
+    rows = sorted((row for row in explained if row.strength_db > parameters.visible_db), key=_weakness)
+    unexplained = [row for row in rows if not explained[row]]
+    if shaft is None:
+        return Reading(None, rows, [Candidate(row, []) for row in unexplained], None, ())
+
+    def fitted(row: Row) -> Candidate:
+        return Candidate(row, parts_of(row, envelope, windows=windows, shaft=shaft, parameters=parameters))
+
+    lowest = shaft.hz if shaft.found else 0.0  # slower rows are a belt's, unless the speed is not what is stated
+    highest = parameters.defect_orders[1] * shaft.hz
+    candidates = [one for one in map(fitted, unexplained) if one.parts or lowest <= one.row.hz <= highest]
+    candidates = _without_sidebands(candidates, shaft=shaft, seconds=envelope.seconds, parameters=parameters)
+    if bearing is None:
+        candidates = [_unless_misjudged(one, envelope, shaft, parameters) for one in candidates]
+    # In few turns, a defect near a harmonic of the shaft cannot be told from it.
+    blurred = shaft.hz * envelope.seconds < 5 * parameters.fewest_turns
+    locked = (
+        row
+        for row in rows
+        if (explained[row] == "shaft" and (blurred or stands_alone(row, shaft, parameters)))
+        or (explained[row] == "slower_row" and nearly_in_step(row, shaft, parameters))
+    )
+    whole_orders = (row for row in locked if abs(math.remainder(row.hz / shaft.hz, 1)) < 0.25)
+    in_step = next((row for row in whole_orders if fitted(row).parts), None)
+
+    lines = []
+    for part, best in zip(windows, found[: len(expected)], strict=False):
+        row = next((one.row for one in candidates if part in one.parts), best)
+        assert bearing
+        lines.append(_defect_line(part, row, explained[row], envelope, shaft, bearing, parameters))
+    return Reading(shaft, rows, candidates, in_step, tuple(lines))
 
 
-def _abstain(why: str, spectrum: Spectrum, *, rate: float) -> LineReading:
-    """The baseline still needs the impulsiveness, and a person can still read the envelope spectrum."""
-    bins = max(round(min(_PLAIN_HZ, rate / 8) * spectrum.seconds), 16)
-    envelopes = demodulate(spectrum, bins=bins)
-    prominence = line_prominence(envelope_power(envelopes.power[:1], bins=bins), widths=envelopes.widths[:1], turns=0)
-    return LineReading(LinesEvidence(why), envelopes.impulsiveness_db, *_picture(prominence, spectrum.seconds))
+def _weakness(row: Row) -> float:
+    return -row.strength_db
 
 
-def _picture(prominence: np.ndarray, seconds: float) -> tuple[np.ndarray, float]:
-    heights = prominence[:, :-1].max(axis=0)  # the last bin has no neighbour to gather from
-    step = -(-len(heights) // _PICTURE_POINTS)
-    peaks = np.maximum.reduceat(heights, np.arange(0, len(heights), step))
-    return decibels(1 + peaks).astype(np.float16), len(peaks) * step / seconds
+def _without_sidebands(
+    candidates: list[Candidate], *, shaft: Shaft, seconds: float, parameters: Parameters
+) -> list[Candidate]:
+    """A narrow load zone makes a race's sidebands as high as its line, and each heads a row of its own.
+
+    Of rows that are whole orders apart and about as strong, the line is the one that fits a part; the inner race first.
+    """
+
+    def claim(one: Candidate) -> float:
+        fit = 1.5 if one.parts == ["inner_race"] else bool(one.parts)
+        return one.row.strength_db + fit * parameters.lead_db / 2
+
+    kept: list[Candidate] = []
+    for one in sorted(candidates, key=claim, reverse=True):
+        if not any(abs(math.remainder(one.row.hz - line.row.hz, shaft.hz)) * seconds < 1 for line in kept):
+            kept.append(one)
+    return sorted(kept, key=lambda one: _weakness(one.row))
+
+
+def _unless_misjudged(one: Candidate, envelope: Envelope, shaft: Shaft, parameters: Parameters) -> Candidate:
+    """With no geometry to check it, an inner race passes for an outer one if the shaft's speed is taken double."""
+    at_half_db, at_whole_db = (nearest_sidebands_db(one.row, envelope, share * shaft.hz) for share in (0.5, 1))
+    halved = at_half_db >= max(parameters.visible_db, at_whole_db - parameters.lead_db / 2)
+    return replace(one, parts=[]) if halved or not shaft.found else one
+
+
+def _defect_line(
+    part: Part,
+    row: Row,
+    interference: Interference | None,
+    envelope: Envelope,
+    shaft: Shaft,
+    bearing: Bearing,
+    parameters: Parameters,
+) -> DefectLine:
+    expected_hz = bearing.orders[part] * shaft.hz
+    if row.strength_db <= parameters.visible_db:
+        return DefectLine(part, expected_hz, None, row.strength_db, 0)
+    sidebands = 0
+    if carrier := {"inner_race": 1.0, "ball": bearing.cage}.get(part):
+        heights = sideband_heights(envelope, hz=row.hz, spacing_hz=carrier * shaft.hz)
+        sidebands = int((heights >= parameters.visible_db).sum())
+    return DefectLine(part, expected_hz, row.hz, row.strength_db, row.harmonics, sidebands, interference=interference)

@@ -1,84 +1,115 @@
-"""The shaft's speed: as the frames report it, and as the signal shows it."""
+"""The shaft's speed, as its harmonics show it in the tones and in the envelope."""
+
+import math
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.polynomial import polynomial
-from scipy import fft
 
-from agent.diagnosis.signals.spectrum import Spectrum, decibels, near_mains
+from agent.diagnosis.measure import Vibration
+from agent.diagnosis.parameters import Parameters
+from agent.diagnosis.signals.spectrum import find_peaks
 
-SPEED_DOUBT = 0.09  # how far from the stated speed the true one is looked for
-
-_UPSAMPLING = 4  # enough for straight lines between samples
-_HARMONICS = np.arange(1, 11)
-_WEIGHTS = (1 / np.sqrt(_HARMONICS)).astype(np.float32)  # the higher one is, the likelier to be something else's
-_NOISE_DB, _SURE_DB = 7.0, 22.0  # a harmonic counts from the first, and no more past the second
-_TONE_WEIGHT = 1.5  # a bearing can fill the envelope with near misses, but hardly makes low tones
-_BLUR_BINS, _BLUR = 0.7, 0.001  # how far a harmonic may miss, and how much further for each bin up
-_CLEAR_LEAD = 6.0  # weighted decibels over any other speed
-_USUAL_ERROR, _LEAD_FOR_ERROR = 0.03, 200.0  # the further past a nameplate's usual error, the more proof is needed
+_HARMONICS = np.arange(1, 9)
+_SEEDS = 12  # of the strongest peaks, each of which is tried as one of the first three harmonics
 
 
-def speed_curve(speeds: np.ndarray, *, at: np.ndarray) -> np.ndarray:
-    """The rpm at the sample positions `at`, from `speeds` (frames, 2) of position and rpm.
+@dataclass(frozen=True)
+class Shaft:
+    """Unless it was `found` in the signal, `hz` is as stated. `doubt` is the share by which it may be wrong."""
 
-    A tachometer's jitter would add up to a wandering angle and smear the lines, so a smooth curve through the
-    readings is preferred wherever it misses them by no more than that jitter.
-    """
-    span = max(at[-1], 1.0)
-    position, rpm = speeds[:, 0] / span, speeds[:, 1]
-    fit = polynomial.polyfit(position, rpm, min(len(np.unique(position)) - 1, 2))
-    if len(rpm) > 5:
-        jitter = np.median(np.abs(np.diff(rpm, 2))) / 1.65  # its standard deviation, if it is white
-        if np.std(rpm - polynomial.polyval(position, fit)) > 1.5 * jitter:
-            return np.interp(at / span, position, rpm)
-    return np.maximum(polynomial.polyval(at / span, fit), 0)
+    hz: float
+    doubt: float
+    score: float = 0.0  # decibels of its harmonics, each over its number
+
+    @property
+    def found(self) -> bool:
+        return self.score > 0
 
 
-def follow_shaft(spectrum: Spectrum, *, curve: np.ndarray) -> np.ndarray:
-    """Order tracking: the signal at even steps of the shaft's angle, given a speed `curve` that spans it evenly."""
-    length = spectrum.samples
-    fine = fft.irfft(spectrum.bins, _UPSAMPLING * length)
-    angle = np.concatenate([[0], np.cumsum(curve[1:] + curve[:-1])])
-    place = np.interp(np.linspace(0, angle[-1], length), angle, np.linspace(0, len(fine) - _UPSAMPLING, len(angle)))
-    before = place.astype(np.intp)
-    late = (place - before).astype(np.float32)
-    return fine.take(before) * (1 - late) + fine.take(before + 1) * late
+@dataclass(frozen=True)
+class _Peaks:
+    bins: np.ndarray  # rising
+    credit: np.ndarray
+
+    def nearest(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The peak nearest each place, and its credit as far as it is near."""
+        if not len(self.bins):
+            return places, np.zeros(places.shape)
+        index = np.searchsorted((self.bins[1:] + self.bins[:-1]) / 2, places)
+        miss = (places - self.bins[index]) / (0.6 + 0.001 * places)
+        return self.bins[index], self.credit[index] * np.maximum(1 - miss**2, 0)
+
+    def seeds(self, lowest: float, highest: float) -> np.ndarray:
+        near = (self.bins >= lowest) & (self.bins <= 3 * highest)
+        strongest = self.bins[near][np.argsort(-self.credit[near], kind="stable")[:_SEEDS]]
+        turns = (strongest[:, None] / _HARMONICS[:3]).ravel()
+        return turns[(turns >= lowest) & (turns <= highest)]
 
 
-def refine_speed(envelope: np.ndarray, spectrum: Spectrum, *, turns: float) -> float | None:
-    """How many turns the shaft really made, from its harmonics; None unless they single out one speed.
+def find_shaft(
+    vibration: Vibration, *, rpm: float | None, rpm_range: tuple[float, float] | None, parameters: Parameters
+) -> Shaft | None:
+    """Near the stated speed if the signal bears that out; else wherever in the range it plainly is; else as stated."""
+    seconds = vibration.envelope.seconds
+    stated_hz, doubt = rpm and rpm / 60, parameters.nameplate_error
+    lowest, highest = parameters.shaft_range_hz
+    if stated_hz:
+        lowest, highest = stated_hz / 3, stated_hz * 1.5  # a drive slows a motor far more often than it speeds it up
+    elif rpm_range:
+        lowest, highest = rpm_range[0] / 60 * (1 - doubt), rpm_range[1] / 60 * (1 + doubt)
+    reach = round(highest * seconds * len(_HARMONICS)) + 3
+    tones = _peaks(vibration.tones_hz * seconds, vibration.tones_db - parameters.noise_db, parameters)
+    places, heights = find_peaks(vibration.envelope.db[:reach], above=parameters.visible_db)
+    beats = _peaks(places, heights - parameters.visible_db, parameters)
 
-    `envelope` is line prominence (bands, bins).
-    """
-    steps = round(2 * SPEED_DOUBT * turns * len(_HARMONICS))
-    candidates = turns * (1 + np.arange(-steps, steps + 1) * (SPEED_DOUBT / steps))
-    places = candidates[:, None] * _HARMONICS
-    reach = round(places[-1, -1]) + 3
-    tones, tone_credit = _peaks(spectrum.prominence[:reach])
-    tone_credit[near_mains(tones / spectrum.seconds, slack_hz=0.3 / spectrum.seconds)] = 0
-    beats, beat_credit = _peaks(envelope[:, :reach].max(axis=0))
-    score = (_match(places, beats, beat_credit) + _TONE_WEIGHT * _match(places, tones, tone_credit)) @ _WEIGHTS
-    best = candidates[score.argmax()]
-    apart = np.abs(candidates - best) > max(0.02 * turns, 1.5)
-    needed = _CLEAR_LEAD + _LEAD_FOR_ERROR * max(abs(best / turns - 1) - _USUAL_ERROR, 0)
-    if score.max() - score[apart].max(initial=0) < needed:
+    def search(low_hz: float, high_hz: float, needed: float, foot: int = 1) -> Shaft | None:
+        low = max(low_hz * seconds, parameters.fewest_turns)
+        return _best_shaft(tones, beats, low, high_hz * seconds, needed=needed, foot=foot, seconds=seconds)
+
+    if not stated_hz:
+        return search(lowest, highest, parameters.shaft_score)
+    near = search(stated_hz * (1 - 3 * doubt), stated_hz * (1 + 3 * doubt), parameters.shaft_score / 2, foot=2)
+    near = near or Shaft(stated_hz, doubt)
+    plain = 2 * parameters.shaft_score
+    if near.score >= plain:
+        return near
+    # The harmonics of a shaft at quite another speed pass near the stated one by chance.
+    elsewhere = search(lowest, highest, max(plain, 2 * near.score))
+    return near if elsewhere is None or (near.found and _is_harmonic(near.hz, elsewhere)) else elsewhere
+
+
+def _is_harmonic(hz: float, of: Shaft) -> bool:
+    return abs(math.remainder(hz, of.hz)) <= 3 * of.doubt * hz
+
+
+def _peaks(bins: np.ndarray, heights: np.ndarray, parameters: Parameters) -> _Peaks:
+    """Past a plain height a peak counts for no more, or one loud tone would outvote a whole family."""
+    return _Peaks(bins, parameters.plain_tone_db * np.tanh(heights / parameters.plain_tone_db))
+
+
+def _best_shaft(
+    tones: _Peaks, beats: _Peaks, lowest: float, highest: float, *, needed: float, foot: int, seconds: float
+) -> Shaft | None:
+    """Speeds are in turns of the look, which are also bins. One of the first `foot` harmonics must show."""
+    turns = np.concatenate([tones.seeds(lowest, highest), beats.seeds(lowest, highest)])
+    if not len(turns):
         return None
-    return float(best)
+    places = turns[:, None] * _HARMONICS
+    tone_bins, tone_credit = tones.nearest(places)
+    beat_bins, beat_credit = beats.nearest(places)
+    scores = (tone_credit + beat_credit / 2) @ (1 / _HARMONICS)
+    # A bearing's row has harmonics too, and a cage's. Only a shaft shakes the whole machine once a turn, and is slower.
+    merits = scores * (tone_credit[:, 0] + 5) / np.sqrt(turns)
+    # Else any row would pass for the second or third harmonic of some shaft.
+    has_foot = (tone_credit + beat_credit)[:, :foot].any(axis=1)
+    merits *= has_foot & (scores >= needed)
+    best = int(merits.argmax())
+    if not merits[best]:
+        return None
 
-
-def _peaks(prominence: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Where the lines are, to a fraction of a bin, and how much each counts."""
-    db = decibels(prominence)
-    at = 1 + np.flatnonzero((db[1:-1] > _NOISE_DB) & (db[1:-1] > db[:-2]) & (db[1:-1] >= db[2:]))
-    left, top, right = db[at - 1], db[at], db[at + 1]
-    credit = (_SURE_DB - _NOISE_DB) * np.tanh((top - _NOISE_DB) / (_SURE_DB - _NOISE_DB))
-    return at + (right - left) / (2 * ((top - left) + (top - right))), credit
-
-
-def _match(places: np.ndarray, peaks: np.ndarray, credit: np.ndarray) -> np.ndarray:
-    """The credit of the peak nearest each place, as far as it is near."""
-    if not len(peaks):
-        return np.zeros(places.shape)
-    nearest = np.searchsorted((peaks[1:] + peaks[:-1]) / 2, places)
-    miss = (places - peaks[nearest]) / (_BLUR_BINS + _BLUR * places)
-    return credit[nearest] * np.maximum(1 - miss**2, 0)
+    # Tones give the speed where they can, since a defect's lines may lie just beside the shaft's in the envelope.
+    bins, weights = (tone_bins, tone_credit) if tone_credit[best].sum() > needed / 2 else (beat_bins, beat_credit)
+    weights = np.square(weights[best])
+    fitted = (weights * _HARMONICS) @ bins[best] / (weights @ _HARMONICS**2)
+    usual_harmonic = np.sqrt(weights @ _HARMONICS**2 / weights.sum())
+    return Shaft(float(fitted / seconds), float(0.1 / usual_harmonic / fitted), float(scores[best]))

@@ -1,1 +1,1 @@
-"""What can be read from one look without knowing the machine."""
+"""The signal processing of one look. It measures, and decides nothing."""

@@ -9,10 +9,11 @@ from agent.diagnosis.look import Look
 Flaw = Literal["flat", "stuck", "saturated", "garbled", "still"]
 
 _FEW_VALUES = 8  # a converter that sees no vibration toggles between a few neighbouring codes
-_COARSEST_STEP_G, _COARSEST_STEP_COUNTS = 0.05, 256
+_COARSEST_STEP_G = 0.05
+_COARSEST_STEP_COUNTS = 256
 _STUCK = 0.25  # of a look, at one value on end
 _AT_RAILS = 0.05  # of a look; the impacts of a dying bearing clip for less
-_TINIEST, _LARGEST = 1e-20, 1e14  # bytes in the wrong order make floats of any size at all
+_PLAUSIBLE = (1e-20, 1e14)  # bytes in the wrong order make floats of any size at all
 _LOOP_PROBE = 16  # samples
 _SAMPLE = 2048  # values that are enough to judge a distribution by
 
@@ -23,7 +24,7 @@ def find_flaw(look: Look) -> Flaw | None:
     low, high = float(samples.min()), float(samples.max())
     if low == high:
         return "flat"
-    if not _TINIEST < max(-low, high) < _LARGEST:
+    if not _PLAUSIBLE[0] < max(-low, high) < _PLAUSIBLE[1]:
         return "garbled"
     same = samples[1:] == samples[:-1]
     repeats = np.count_nonzero(same) / len(same)

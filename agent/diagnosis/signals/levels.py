@@ -1,29 +1,39 @@
 """How loud a look is: overall, as ISO 20816-3 measures it, and band by band for the baseline."""
 
-from typing import Literal
+from typing import NamedTuple, get_args
 
 import numpy as np
 from scipy import fft
 
 from agent.diagnosis.look import Look
-from agent.diagnosis.signals.spectrum import Spectrum, decibels, middle, taper
-from agent.diagnosis.verdict import IsoClass, Levels
+from agent.diagnosis.signals.spectrum import Spectrum, decibels, hann_windowed, median, taper
+from agent.diagnosis.verdict import IsoClass, Levels, Zone
 
 BANDS = 16  # of equal width, up to Nyquist
 
 _MM_PER_S2 = 9806.65  # in one g
-_VELOCITY_HZ, _SLOW_VELOCITY_HZ, _SLOW_RPM = (10.0, 1000.0), (2.0, 1000.0), 600.0
+_VELOCITY_HZ = (10.0, 1000.0)
+_SLOW_VELOCITY_HZ = (2.0, 1000.0)  # under 600 rpm
+_FEWEST_CYCLES = 2.4  # of the slowest tone that counts, for the window to leave its level true
 _ZONE_LIMITS: dict[IsoClass, tuple[float, float, float]] = {  # mm/s between zones A, B, C and D
     "large-rigid": (2.3, 4.5, 7.1),
     "large-flexible": (3.5, 7.1, 11.0),
     "medium-rigid": (1.4, 2.8, 4.5),
     "medium-flexible": (2.3, 4.5, 7.1),
 }
-_ZONES: tuple[Literal["A", "B", "C", "D"], ...] = ("A", "B", "C", "D")
 _SEGMENTS = (2048, 1024, 512, 256)
 _BLOCK = 16  # bins
 _PIECES = 8
 _HANN_POWER = 3 / 8
+
+
+class BandLevels(NamedTuple):
+    """In decibels of the signal's unit, each as in the usual piece of the look, which leaves out knocks."""
+
+    noise_db: np.ndarray  # (BANDS,): the power of a bin between the tones, which follow speed and load
+    low_db: float  # all of the lowest band, which holds the shaft's tones
+    level_db: float  # all there is
+    swing_db: float  # from the quietest piece to the loudest
 
 
 def overall_levels(
@@ -34,9 +44,12 @@ def overall_levels(
     crest, kurtosis = float(squares.max()) ** 0.5, float(squares @ squares) / len(shape)
     if look.unit == "raw":
         return Levels("raw", rms, rms * crest, crest, kurtosis)
-    band = _SLOW_VELOCITY_HZ if rpm and rpm < _SLOW_RPM else _VELOCITY_HZ
+    band = _SLOW_VELOCITY_HZ if rpm and rpm < 600 else _VELOCITY_HZ
     velocity = rms * _MM_PER_S2 * _integrated_rms(spectrum, band=band)
-    zone = _ZONES[sum(velocity > limit for limit in _ZONE_LIMITS[iso])] if iso else None
+    zone = get_args(Zone)[sum(velocity > limit for limit in _ZONE_LIMITS[iso])] if iso else None
+    slowest_hz = max(band[0], (rpm or 0) / 60)
+    if slowest_hz * spectrum.seconds < _FEWEST_CYCLES and zone != "D":  # the true velocity may be any higher
+        return Levels("g", rms, rms * crest, crest, kurtosis, rms, rms * crest)
     return Levels("g", rms, rms * crest, crest, kurtosis, rms, rms * crest, velocity, zone)
 
 
@@ -45,29 +58,30 @@ def segment_length(samples: int) -> int:
     return next((length for length in _SEGMENTS if length <= samples), _SEGMENTS[-1])
 
 
-def band_levels(signal: np.ndarray) -> tuple[np.ndarray, float, float]:
-    """In decibels: the noise in each of `BANDS` bands; all in the lowest band, tones included; and all there is.
-
-    A median over frequency leaves out tones, which follow speed and load. A median over time leaves out knocks.
-    """
-    length = segment_length(len(signal))
-    count = 2 * len(signal) // length - 1
+def band_levels(shape: np.ndarray, *, rms: float) -> BandLevels:
+    """Of a look whose samples are `rms` times `shape`, by Welch's method."""
+    length = segment_length(len(shape))
+    count = 2 * len(shape) // length - 1
     pieces = min(count, _PIECES)
-    segments = np.lib.stride_tricks.sliding_window_view(signal, length)[:: length // 2][: count - count % pieces]
+    segments = np.lib.stride_tricks.sliding_window_view(shape, length)[:: length // 2][: count - count % pieces]
     power = np.square(np.abs(fft.rfft(segments * taper(length, 0.5))[:, 1:]))
     scale = 2 / (_HANN_POWER * length**2) * pieces / len(segments)  # the bins of a piece then add up to its mean square
     power = power.reshape(pieces, -1, length // 2).sum(axis=1) * np.float32(scale)
-    noise = middle(power.reshape(pieces, BANDS, -1, min(_BLOCK, length // 2 // BANDS))).mean(axis=2)
+
+    noise = median(power.reshape(pieces, BANDS, -1, min(_BLOCK, length // 2 // BANDS))).mean(axis=2)
     totals = power.reshape(pieces, BANDS, -1).sum(axis=2)
-    low, whole = decibels(middle(np.stack([totals[:, 0], totals.sum(axis=1)]))).tolist()
-    return decibels(middle(noise.T)), low, whole
+    wholes = totals.sum(axis=1)
+    gain_db = 20 * float(np.log10(rms))
+    low_db, level_db = (gain_db + decibels(median(np.stack([totals[:, 0], wholes])))).tolist()
+    return BandLevels(gain_db + decibels(median(noise.T)), low_db, level_db, float(np.ptp(decibels(wholes))))
 
 
 def _integrated_rms(spectrum: Spectrum, *, band: tuple[float, float]) -> float:
     """The RMS of the signal's integral over time, within `band`."""
-    # The first bin holds only what the window makes of an offset or a drift.
-    first = max(int(np.ceil(band[0] * spectrum.seconds)), 2)
-    bins = spectrum.bins[first - 1 : int(band[1] * spectrum.seconds) + 2]
-    hann = bins[1:-1] / 2 - (bins[:-2] + bins[2:]) / 4  # which keeps a slow sway from leaking into the band
-    integral = np.abs(hann) * spectrum.seconds / (2 * np.pi * np.arange(first, first + len(hann)))
+    # A Hann window keeps a slow sway from leaking into the band, but spreads a tone at its edge over two more bins.
+    # The first bin holds only what it makes of an offset or a drift.
+    first = max(int(band[0] * spectrum.seconds) - 1, 2)
+    last = int(band[1] * spectrum.seconds) + 2
+    bins = hann_windowed(spectrum.bins[first - 1 : last + 2])
+    integral = np.abs(bins) * spectrum.seconds / (2 * np.pi * np.arange(first, first + len(bins)))
     return float(np.sqrt(2 * (integral @ integral) / _HANN_POWER)) / spectrum.samples

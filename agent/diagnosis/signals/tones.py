@@ -1,45 +1,25 @@
-"""A machine's tones: they show that it is turning, and that its speed has changed when nobody says so."""
+"""A machine's tones: they show that it turns, how fast, and that its speed has changed when nobody says so."""
 
 import numpy as np
 
-from agent.diagnosis.signals.spectrum import Spectrum, floor_width, near_mains, noise_floor
+from agent.diagnosis.signals.spectrum import Spectrum, decibels, find_peaks, hann_windowed, near_mains, over_noise
 
-_RANGE_HZ = (8.0, 1500.0)  # above it are the drive's switching tones, which do not follow the shaft
-_TONE = 30.0  # times the noise
-_KEPT, _COMPARED = 40, 10
-_MATCH = 0.008
-_SAME_SPEED, _FURTHEST = 0.04, np.log(2.5)
-
-
-def find_tones(spectrum: Spectrum) -> np.ndarray:
-    """The frequencies of the most prominent tones, strongest first, hum aside."""
-    first, last = (max(round(hz * spectrum.seconds), 4) for hz in _RANGE_HZ)
-    # A Hann window, applied to the bins: without it, the skirts of a strong hum pass for tones.
-    bins = spectrum.bins[first - 2 : last + 2]
-    if len(bins) < 3:
-        return np.empty(0, np.float32)
-    power = np.square(np.abs(bins[1:-1] - (bins[:-2] + bins[2:]) / 2))
-    height = power / noise_floor(power, width=floor_width(spectrum.seconds, bins=len(power)))
-    peaks = np.flatnonzero((height[1:-1] > _TONE) & (height[1:-1] > height[:-2]) & (height[1:-1] >= height[2:]))
-    hz = (first + peaks[np.argsort(-height[peaks + 1], kind="stable")]) / spectrum.seconds
-    return hz[~near_mains(hz, slack_hz=0.6 / spectrum.seconds)][:_KEPT].astype(np.float32)
+_RANGE_HZ = (0.2, 1500.0)  # above it are a drive's switching tones, which do not follow the shaft
+_FAINTEST_DB = 9.0  # over the noise, which passes it in one bin of 3,000
+_FIRST_BIN = 3  # below it lies what the window makes of an offset or a drift
+_KEPT = 200
 
 
-def speed_ratio(tones: np.ndarray, *, reference: np.ndarray) -> float:
-    """The factor by which the strongest `reference` tones have moved together. It is near 1 unless that is clear."""
-    if not len(tones) or not len(reference):
-        return 1.0
-    shifts = np.log(tones / reference[:_COMPARED, None])
-
-    def best(candidates: np.ndarray) -> tuple[int, float]:
-        if not len(candidates):
-            return 0, 1.0
-        matches = (np.abs(shifts - candidates[:, None, None]) < _MATCH).any(axis=2).sum(axis=1)
-        return int(matches.max()), float(np.exp(candidates[matches.argmax()]))
-
-    stayed, slight = best(shifts[np.abs(shifts) <= _SAME_SPEED])
-    if stayed > 0.7 * len(shifts):
-        return slight
-    strongest = np.abs(shifts[:, :_COMPARED])
-    moved, ratio = best(shifts[:, :_COMPARED][(strongest > _SAME_SPEED) & (strongest < _FURTHEST)])
-    return ratio if moved >= max(min(3, len(shifts)), stayed + 1) else slight if stayed >= 3 else 1.0
+def find_tones(spectrum: Spectrum) -> tuple[np.ndarray, np.ndarray]:
+    """The tones' frequencies, rising, and their heights in decibels over the noise. Mains hum is left out."""
+    lowest, highest = (round(hz * spectrum.seconds) for hz in _RANGE_HZ)
+    start = max(lowest, _FIRST_BIN) - 1
+    bins = spectrum.bins[start - 1 : highest + 2]
+    if len(bins) < 5:
+        return np.empty(0, np.float32), np.empty(0, np.float32)
+    power = np.square(np.abs(hann_windowed(bins)))
+    places, heights = find_peaks(decibels(over_noise(power, seconds=spectrum.seconds)), above=_FAINTEST_DB)
+    hz = (start + places) / spectrum.seconds
+    heights[near_mains(hz, slack_hz=0.1 / spectrum.seconds)] = 0
+    strongest = np.sort(np.argsort(-heights, kind="stable")[: min(np.count_nonzero(heights), _KEPT)])
+    return hz[strongest].astype(np.float32), heights[strongest]

@@ -1,90 +1,72 @@
-"""Whether the machine is running and the sensor working. The three witnesses are heard only when both are."""
+"""Whether the machine is running and the sensor working. The witnesses are heard only when both may be."""
 
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal
+
+import numpy as np
 
 from agent.diagnosis.measure import Features, Vibration
+from agent.diagnosis.parameters import Parameters
+from agent.diagnosis.persistence import Persistent
+from agent.diagnosis.signals.flaws import Flaw
 
-Cause = Literal["flat", "stuck", "saturated", "garbled", "still", "no_speed", "quiet", "fallen"]
-
-_AT_REST: tuple[Cause, ...] = ("still", "no_speed", "quiet", "fallen")
-_SLOWEST_RPM = 1.0
-_FAINT_DB = -40.0  # 0.01 g
-_HUSHED_DB, _FALL_DB = 12.0, 20.0  # under the running level: with its tones gone, and whatever it sounds like
-_WAKING_DB = 6.0  # over a level at which nothing has ever turned, along with the first tones
-_REPAIR_DB = 20.0  # how much louder than its healthy self a damaged machine may be
-_HYSTERESIS_DB = 2.0
-_DRIFT_DB = 0.5  # the most that the usual level follows in one look, so that coasting down does not drag it along
-_IMPACTS_DB = 2.0
-_PLAIN_LINE_DB = 20.0
-_GOOD_LOOKS = 2  # before a sensor is trusted again
-
-
-class Usual(NamedTuple):
-    """The level at which the machine runs."""
-
-    db: float
-    rpm: float | None
-    tones: bool
-    healthy: bool
+Rest = Literal["still", "no_speed", "quiet", "fallen"]
+Motion = Literal["running", "unclear"] | Rest
 
 
 @dataclass
 class Activity:
-    """`cause` is why the witnesses are not heard, or null while all is running."""
+    """Rest is judged afresh in every look, so it cannot latch."""
 
-    cause: Cause | None = None
-    usual: dict[str, Usual] = field(default_factory=dict)  # by unit
-    good_looks: int = 0
-    has_turned: bool = False
-    woke: bool = False  # whether the latest look showed that all before it were of a machine at rest
+    motion: Motion = "running"
+    flaw: Persistent[Flaw | None] = field(default_factory=lambda: Persistent.of(None))
 
     @property
     def stopped(self) -> bool:
-        return self.cause in _AT_REST
+        return self.motion not in ("running", "unclear")
 
-    @property
-    def broken(self) -> bool:
-        return self.cause is not None and not self.stopped
-
-    def see(self, look: Features, *, damaged: bool) -> None:
-        self.woke, halted = False, look.rpm is not None and look.rpm < _SLOWEST_RPM
-        if look.flaw and not (halted and look.flaw != "garbled"):
-            self.cause, self.good_looks = look.flaw, 0
-            return
-        self.good_looks += 1
-        if not self.broken or self.good_looks >= _GOOD_LOOKS:
-            self.cause = "no_speed" if halted else self._listen(look, damaged)
-
-    def _listen(self, look: Features, damaged: bool) -> Cause | None:
-        assert look.levels and look.vibration
-        unit, db = look.levels.unit, look.vibration.level_db
-        tones, impacts = len(look.vibration.tones_hz) > 0, look.vibration.lines.impulsiveness_db > _IMPACTS_DB
-        judged_db = db - _HYSTERESIS_DB * self.stopped
-        faint = unit == "g" and judged_db < _FAINT_DB
-        if faint and not tones and not impacts:
-            return "quiet"
-
-        usual = self.usual.get(unit)
-        if usual and look.rpm and usual.rpm and not 0.8 < look.rpm / usual.rpm < 1.25:
-            usual = None  # a speed that changes is a measured one, and it says that the shaft turns
-        if usual:
-            if not tones and not impacts:
-                fall = _HUSHED_DB if usual.tones else _FALL_DB
-            else:
-                fall = _FALL_DB if usual.healthy or faint else _FALL_DB + _REPAIR_DB
-            if judged_db < usual.db - fall and not (unit == "raw" and _shows_damage(look.vibration)):
-                return "fallen"
-            self.woke = not self.has_turned and not impacts and db > usual.db + (_WAKING_DB if tones else _FALL_DB)
-        self.has_turned |= tones or impacts
-        if usual is None or self.woke:
-            self.usual[unit] = Usual(db, look.rpm, tones, healthy=False)
-        elif not damaged:
-            step = min(max(db - usual.db, -_DRIFT_DB), _DRIFT_DB) if usual.healthy else db - usual.db
-            self.usual[unit] = Usual(usual.db + step, usual.rpm, tones, healthy=True)
-        return None
+    def see(self, look: Features, *, fall_db: float, parameters: Parameters) -> None:
+        """`fall_db` is how far the look is under the machine's running level, if that is known."""
+        halted = look.rpm is not None and look.rpm < 1
+        if look.vibration:
+            self.motion = _motion(look, look.vibration, halted=halted, fall_db=fall_db, parameters=parameters)
+        elif halted and look.flaw != "garbled":
+            self.motion = "no_speed"
+        else:
+            self.motion = "still" if look.flaw == "still" else "running"
+        flaw = None if self.stopped else look.flaw
+        self.flaw.observe(flaw, needed=1 if flaw else 2)  # a sensor is trusted again only after two good looks
 
 
-def _shows_damage(vibration: Vibration) -> bool:
-    """A plain defect line at the stated speed means that the shaft turns, whatever has become of the gain."""
-    return any(line.strength_db > _PLAIN_LINE_DB for line in vibration.lines.evidence.lines)
+def has_tones(vibration: Vibration, parameters: Parameters) -> bool:
+    return bool(vibration.tones_db.max(initial=0) > parameters.tone_db)
+
+
+def _motion(look: Features, vibration: Vibration, *, halted: bool, fall_db: float, parameters: Parameters) -> Motion:
+    if _is_struck(vibration, parameters):
+        return "running"  # whatever has become of the tachometer or the gain
+    if halted:
+        return "no_speed"
+    assert look.levels
+    tones = has_tones(vibration, parameters)
+    if fall_db > (parameters.fall_db if tones else parameters.beyond_load_db):
+        return "fallen"
+
+    level = 10 ** (vibration.bands.level_db / 20)
+    calibrated = look.levels.unit == "g"
+    slowness = min((look.rpm or np.inf) / 600, 1)  # a slow machine runs more quietly
+    faint = calibrated and level < parameters.faint_g * slowness
+    if faint and not tones:
+        return "quiet"
+    loudest_hiss = parameters.sensor_noise_g * np.sqrt(vibration.rate / 2) if calibrated else np.inf
+    hiss = level < loudest_hiss and np.ptp(vibration.bands.noise_db[1:11]) < parameters.flat_db
+    # A machine at rest has its neighbours' tones, but hardly moves with them.
+    moves = tones and (look.levels.velocity_mm_s or np.inf) > parameters.idle_mm_s
+    return "unclear" if (faint or hiss) and not moves else "running"
+
+
+def _is_struck(vibration: Vibration, parameters: Parameters) -> bool:
+    """Whether it has impacts, or is modulated at a rate above any hum's."""
+    envelope = vibration.envelope
+    beats_db = envelope.db[round(130 * envelope.seconds) :].max(initial=0)
+    return vibration.impulsiveness_db > parameters.impacts_db or beats_db > parameters.unnamed_db

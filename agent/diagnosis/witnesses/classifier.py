@@ -1,66 +1,80 @@
 """The classifier as a witness: it speaks only about a sensor whose signal it mostly recognises."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+from agent.diagnosis.parameters import Parameters
+from agent.diagnosis.persistence import Persistent
 from agent.diagnosis.verdict import ClassifierEvidence, Part
 
 if TYPE_CHECKING:
     from models.opinion import Opinion
 
-_MEMORY = 16  # opinions over which familiarity is judged
-_FAMILIAR, _UNFAMILIAR = 0.7, 0.4  # share of those at which it starts to speak, and stops
-_CONFIDENT = 0.7
-_TO_REASSURE, _TO_RAISE, _TO_CHANGE, _TO_CLEAR = 2, 3, 8, 12  # agreeing opinions
-
-Finding = Literal["healthy", "anomalous", "inner_race", "outer_race", "ball", "cage"]
+Finding = Literal["healthy", "anomalous"] | Part
 
 
 @dataclass
 class ClassifierWitness:
     """An alarming `finding` stands until the classifier itself withdraws it: losing familiarity is no recovery."""
 
-    finding: Finding | None = None
+    finding: Persistent[Finding | None] = field(default_factory=lambda: Persistent.of(None))
     label: str = ""  # that led to the finding
     evidence: ClassifierEvidence | None = None
     heard: int = 0
     familiar_share: float = 0.0
-    candidate: Finding | None = None
-    agreeing: int = 0
+    inherited: bool = False  # the finding is a former model's
 
     @property
     def alarmed(self) -> bool:
-        return self.finding not in (None, "healthy")
+        return self.finding.value not in (None, "healthy")
+
+    @property
+    def vouches(self) -> bool:
+        return self.finding.value == "healthy"
 
     @property
     def part(self) -> Part | None:
-        return None if self.finding in (None, "healthy", "anomalous") else self.finding
+        finding = self.finding.value
+        return None if finding in (None, "healthy", "anomalous") else finding
 
-    def hear(self, opinion: "Opinion") -> None:
-        self.heard += 1
-        self.familiar_share += (opinion.familiar - self.familiar_share) / min(self.heard, _MEMORY)
-        was_familiar = self.heard > _MEMORY and self.evidence is not None and self.evidence.familiar
-        familiar = self.familiar_share >= (_UNFAMILIAR if was_familiar else _FAMILIAR)
+    def hear(self, opinion: "Opinion", parameters: Parameters) -> None:
+        familiar = self._note_familiarity(opinion, parameters)
         self.evidence = ClassifierEvidence(opinion.model, opinion.label.name, opinion.confidence, familiar)
-        if self.finding == "healthy" and self.familiar_share < _UNFAMILIAR:
-            self.finding = None
-        if not opinion.familiar or opinion.confidence < _CONFIDENT:
-            self.agreeing = max(self.agreeing - 1, 0)
+        if self.vouches and self.familiar_share < parameters.unfamiliar_share:
+            self.finding.set(None)
+        trusted = self.familiar_share >= parameters.familiar_share
+        if not (trusted and opinion.familiar and opinion.confidence >= parameters.confidence):
+            if not self.inherited:
+                self.finding.observe(self.finding.value, needed=parameters.votes_to_clear)
             return
 
-        state = opinion.label.state
         part = opinion.label.fault if opinion.names_part else None
-        said: Finding = part or ("healthy" if state == "healthy" else "anomalous")
-        self.agreeing = min(self.agreeing + 1, _TO_CLEAR) if said == self.candidate else 1
-        self.candidate = said
-        needed = (_TO_CLEAR, _TO_CHANGE) if self.alarmed else (_TO_REASSURE, _TO_RAISE)
-        if self.familiar_share >= _FAMILIAR and self.agreeing >= needed[said != "healthy"]:
-            self.finding, self.label = said, opinion.label.name
+        said: Finding = part or ("healthy" if opinion.label.state == "healthy" else "anomalous")
+        needed = parameters.votes_to_clear if self.alarmed else parameters.votes_to_raise
+        self.finding.observe(said, needed=needed)
+        if self.finding.value == said:
+            self.label, self.inherited = opinion.label.name, False
+
+    def see_others(self, *, calm: bool, parameters: Parameters) -> None:
+        """A former model cannot withdraw its alarm, so looks in which the other witnesses are `calm` do."""
+        if not self.inherited or (self.evidence and self.evidence.familiar):
+            return
+        if self.finding.observe(None if calm else self.finding.value, needed=parameters.votes_to_clear):
+            self.inherited = False
 
     def conclude(self) -> None:
         """A file too short for persistence is judged on what there is, if all of it agrees."""
-        if self.finding is None and self.heard and self.agreeing == self.heard and self.evidence:
-            self.finding, self.label = self.candidate, self.evidence.label
+        if self.finding.value is None and self.evidence and self.finding.count == self.heard:
+            self.finding.set(self.finding.candidate)
+            self.label = self.evidence.label
 
     def for_new_model(self) -> "ClassifierWitness":
-        return ClassifierWitness(self.finding, self.label) if self.alarmed else ClassifierWitness()
+        if not self.alarmed:
+            return ClassifierWitness()
+        return ClassifierWitness(Persistent.of(self.finding.value), self.label, inherited=True)
+
+    def _note_familiarity(self, opinion: "Opinion", parameters: Parameters) -> bool:
+        self.heard += 1
+        self.familiar_share += (opinion.familiar - self.familiar_share) / min(self.heard, parameters.votes_remembered)
+        was_familiar = self.heard > parameters.votes_remembered and self.evidence and self.evidence.familiar
+        return self.familiar_share >= (parameters.unfamiliar_share if was_familiar else parameters.familiar_share)

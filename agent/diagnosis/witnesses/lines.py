@@ -1,109 +1,131 @@
-"""The defect lines as a witness: which part's line stands out, look after look."""
+"""The envelope spectrum as a witness: whether a sign of damage stands in it, look after look."""
 
-import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
-from agent.diagnosis.lines.combs import SIDEBANDS
+from agent.diagnosis.history.known_rows import KnownRows
+from agent.diagnosis.lines.average import Average, add_look, sum_up
+from agent.diagnosis.lines.evidence import gather_evidence
+from agent.diagnosis.lines.reading import Reading, read_rows
+from agent.diagnosis.lines.shaft import find_shaft
+from agent.diagnosis.lines.signs import Sign, impact_signs, row_sign
+from agent.diagnosis.look import full_seconds
+from agent.diagnosis.machine import Machine
+from agent.diagnosis.measure import Features
 from agent.diagnosis.parameters import Parameters
+from agent.diagnosis.persistence import Alarm, Persistent
+from agent.diagnosis.signals.envelope import Envelope
 from agent.diagnosis.verdict import LinesEvidence, Part
-
-_MEMORY = 3  # looks over which a line's strength is averaged
-_ONE_LOOK_DB, _TWO_LOOKS_DB = 4.0, 1.0  # past the threshold, for so few looks to be proof enough
-_LEAD_DB, _CHANGE_DB = 1.5, 4.0  # over every other part: to be named, and to replace a part already named
-_SAME_RATE = 0.005
-_HELPED_DB = 3.5  # off the threshold, for a line that has risen along with the baseline
-_DOUBT_DB, _GONE_DB = 1.0, 3.0  # under the threshold
-_QUIET_LOOKS, _QUIET_LOOKS_IF_VOUCHED, _MOST_RELAPSES = 5, 2, 8
-_FORGOTTEN = 20  # looks without a reading
-
-Strengths = dict[Part, float]
 
 
 @dataclass
 class LinesWitness:
-    """`alarmed` with no `part` means that lines stand out, but for more than one part alike."""
+    """`sign` and `evidence` are those of the latest look that showed a sign, while the alarm or the suspicion lasts."""
 
-    alarmed: bool = False
-    part: Part | None = None
+    alarm: Alarm = field(default_factory=Alarm.quiet)
+    suspect: Alarm = field(default_factory=Alarm.quiet)
+    part: Persistent[Part | None] = field(default_factory=lambda: Persistent.of(None))
+    sign: Sign | None = None
     evidence: LinesEvidence | None = None
-    recent: list[Strengths] = field(default_factory=list)
-    quiet_looks: int = 0
-    missed_looks: int = 0
-    relapses: int = 0
+    average: Average | None = None
+    known: KnownRows = field(default_factory=KnownRows)
 
     @property
-    def speaks(self) -> bool:
-        return bool(self.recent) and self.evidence is not None and not self.evidence.abstained
+    def vouches(self) -> bool:
+        return self.evidence is not None and not self.evidence.abstained and not self.suspect.state.pending
 
-    @property
-    def strengths(self) -> Strengths:
-        """Averaged over the latest looks."""
-        parts = self.recent[0] if self.recent else {}
-        return {part: sum(look[part] for look in self.recent) / len(self.recent) for part in parts}
-
-    def see(self, evidence: LinesEvidence, *, vouched: bool, thresholds: Parameters) -> None:
-        """Take in a look. The alarm clears sooner if the classifier has `vouched` for the bearing."""
-        if not evidence.lines:
-            self.missed_looks += 1
-            if self.missed_looks >= _FORGOTTEN or not self.recent:
-                self.evidence, self.recent = evidence, []
-            return
-        if self.part is None or not self.recent or any(line.found_hz for line in evidence.lines):
-            self.evidence = evidence  # else the look that showed the fault stays, since a line may come and go
-        latest = {line.part: line.strength_db for line in evidence.lines}
-        self.recent, self.missed_looks = [*self.recent[1 - _MEMORY :], latest], 0
-
-        quiet = max(latest.values()) < thresholds.line_db - (0 if vouched else _GONE_DB)
-        self.quiet_looks = self.quiet_looks + 1 if quiet else 0
-        proof = {part: self._proof(part) for part in latest}
-        if not quiet and max(proof.values()) >= thresholds.line_db:
-            self._raise(proof)
-        elif self.alarmed and self.quiet_looks >= self._patience(vouched):
-            self.alarmed, self.part, self.evidence, self.recent = False, None, evidence, [latest]
-            self.relapses = min(self.relapses + 1, _MOST_RELAPSES)
-
-    def sharpen(self, risen: Part, thresholds: Parameters) -> None:
-        """Name a weaker line that has `risen` over its own history while the baseline is alarmed."""
-        if self._leader(self.strengths) == risen and self.strengths[risen] >= thresholds.line_db - _HELPED_DB:
-            self.alarmed, self.part, self.quiet_looks = True, risen, 0
-
-    def conclude(self, thresholds: Parameters) -> None:
-        if max(self.strengths.values(), default=0.0) >= thresholds.line_db:
-            self._raise(self.strengths)
-
-    def suspects(self, thresholds: Parameters) -> bool:
-        """Whether a line is too strong to call the bearing healthy, even if too weak to call it damaged."""
-        return max(self.strengths.values(), default=0.0) >= thresholds.line_db - _DOUBT_DB
-
-    def for_new_bearing(self) -> "LinesWitness":
-        """The impacts were real, so the alarm stands until the new geometry renames or clears it."""
-        return LinesWitness(self.alarmed, self.part)
-
-    def _proof(self, part: Part) -> float:
-        """A line's strength, less a margin for how few looks bear it out."""
-        newest, *older = (look[part] for look in reversed(self.recent))
-        once = newest - _ONE_LOOK_DB
-        return (
-            max(once, min(newest, older[0]) - _TWO_LOOKS_DB, (newest + sum(older)) / len(self.recent))
-            if older
-            else once
+    def see(
+        self,
+        look: Features,
+        machine: Machine,
+        *,
+        speed: float,
+        running: float,
+        learnt: bool,
+        may_clear: bool,
+        parameters: Parameters,
+    ) -> Sign | None:
+        """Take in a look, after `running` seconds. Returns the sign of a row that has risen over its history."""
+        assert look.vibration
+        rpm = look.rpm if look.rpm and look.rpm >= 1 else None
+        self.average = add_look(self.average, look.vibration.envelope, rpm=rpm, parameters=parameters)
+        envelope = sum_up(self.average, look.vibration.envelope, full_seconds=full_seconds(rpm), parameters=parameters)
+        shaft = find_shaft(look.vibration, rpm=rpm, rpm_range=machine.rpm, parameters=parameters)
+        reading = read_rows(
+            envelope, look.vibration, shaft=shaft, bearing=machine.bearing, swing=look.rpm_swing, parameters=parameters
         )
+        learnt &= self.known.looks >= parameters.fewest_looks
+        signs = self._signs(look, machine, reading, envelope, speed=speed, learnt=learnt, parameters=parameters)
+        sign = max(signs, key=_weight, default=None)
+        if not learnt:
+            self.known.note(reading.rows, speed=speed, shaft_hz=shaft.hz if shaft else 0.0, parameters=parameters)
 
-    def _raise(self, proof: Strengths) -> None:
-        self.alarmed = True
-        leader = self._leader(proof)
-        if leader and (self.part is None or self.strengths[leader] >= self.strengths[self.part] + _CHANGE_DB):
-            self.part = leader
+        suspect = sign is not None and sign.margin_db > -parameters.suspect_db
+        self._persist(sign if suspect else None, machine, look.age, running, may_clear, parameters)
+        if suspect or not (self.alarm.on or self.suspect.on):
+            self.sign = sign
+            self.evidence = gather_evidence(
+                look, machine, reading, sign, looks=self.average.looks, parameters=parameters
+            )
+        return max((one for one in signs if (one.rise_db or 0) > 0), key=_weight, default=None)
 
-    def _leader(self, strengths: Strengths) -> Part | None:
-        """The strongest part, if it is clearly so. Of two parts with one rate, sidebands tell which it is."""
-        top = max(strengths.values())
-        close = [line for line in self.evidence.lines if strengths[line.part] > top - _LEAD_DB] if self.evidence else []
-        if len(close) == 2 and math.isclose(close[0].found_hz or 0, close[1].found_hz or 1, rel_tol=_SAME_RATE):
-            close = [line for line in close if line.sidebands >= SIDEBANDS]
-        return close[0].part if len(close) == 1 else None
+    def name_risen(self, sign: Sign | None, parameters: Parameters) -> None:
+        """While another witness is alarmed, a row too weak to raise an alarm may still name the part."""
+        if sign and sign.part and not self.part.value:
+            self.part.observe(sign.part, needed=parameters.baseline_looks)
 
-    def _patience(self, vouched: bool) -> int:
-        """Quiet looks that clear the alarm: more for a ball, which comes and goes, and twice as many each relapse."""
-        looks = _QUIET_LOOKS_IF_VOUCHED if vouched else _QUIET_LOOKS * (2 if self.part == "ball" else 1)
-        return looks * 2**self.relapses
+    def conclude(self) -> None:
+        if self.sign and self.sign.margin_db >= 0:
+            self.alarm.state.set(True)
+            self.part.set(self.sign.part or self.part.value)
+        self.suspect.state.set(self.suspect.on or self.suspect.state.pending)
+
+    def _signs(
+        self,
+        look: Features,
+        machine: Machine,
+        reading: Reading,
+        envelope: Envelope,
+        *,
+        speed: float,
+        learnt: bool,
+        parameters: Parameters,
+    ) -> list[Sign]:
+        assert look.vibration
+        shaft, bearing = reading.shaft, machine.bearing
+        signs: list[Sign] = []
+        for candidate in reading.candidates:
+            if self.known.is_fixed(
+                candidate.row, speed=speed, shaft_hz=shaft.hz if shaft else 0, parameters=parameters
+            ):
+                continue
+            rise_db = self.known.rise_db(candidate.row, speed=speed, parameters=parameters) if learnt else None
+            sign = row_sign(
+                candidate, look.vibration, shaft=shaft, bearing=bearing, rise_db=rise_db, parameters=parameters
+            )
+            # A row much weaker than another may be a mere side effect of it, such as a sound race struck by debris.
+            strongest_db = signs[0].row.strength_db if signs and signs[0].row else 0
+            overshadowed = candidate.row.strength_db < strongest_db - (parameters.lead_db if bearing else 0)
+            signs.append(replace(sign, part=None) if overshadowed else sign)
+        return signs + impact_signs(look, reading, envelope, bearing=bearing, parameters=parameters)
+
+    def _persist(
+        self, sign: Sign | None, machine: Machine, now: float, running: float, may_clear: bool, parameters: Parameters
+    ) -> None:
+        """`sign` is null unless it is at least suspect, so an open alarm never falls back to that."""
+        high = sign is not None and sign.margin_db >= 0
+        plain = sign is not None and sign.margin_db >= parameters.scatter_db
+        # A start or a change of speed can mimic a row, but hardly at a given bearing's rate. A sensor that has long
+        # been quiet can afford to sit one out.
+        fits = sign is not None and sign.part is not None and machine.bearing is not None
+        wait = 0.0 if fits or self.alarm.on else min(running / 20, parameters.longest_wait)
+        calm = sign is None and may_clear
+        to_clear = parameters.looks_to_clear
+        self.alarm.observe(high=high, calm=calm, to_raise=1 if plain else 2, to_clear=to_clear, now=now, wait=wait)
+        self.suspect.observe(high=sign is not None, calm=calm, to_raise=2, to_clear=to_clear, now=now, wait=wait)
+        if sign and sign.part and high and self.alarm.on:
+            self.part.observe(sign.part, needed=3 if self.part.value else 1 if plain or fits else 2)
+
+
+def _weight(sign: Sign) -> tuple[bool, float]:
+    """Of those that raise an alarm, one that names a part comes first."""
+    return sign.margin_db >= 0 and sign.part is not None, sign.margin_db

@@ -1,49 +1,49 @@
-"""How bad an open alarm is. It only ever rises, so that a level near a limit cannot flap."""
+"""How bad an open alarm is."""
 
-import math
 from dataclasses import dataclass, field
 
-from agent.diagnosis.measure import Features
-
-_GROWTH_DB = 10.0
-_VIOLENT_G = 2.0  # RMS
-_ONSET_LOOKS, _TO_RISE = 3, 2
-_SAME_SPEED = 0.1
+from agent.diagnosis.history.speed import same_speed
+from agent.diagnosis.parameters import Parameters
+from agent.diagnosis.persistence import Persistent
+from agent.diagnosis.verdict import Levels
 
 
 @dataclass
 class Escalation:
-    """`critical` says why the alarm is, once it is."""
+    """It lasts as long as the signs of damage do. `why` is the latest reason for `critical`."""
 
-    critical: str | None = None
-    latest: str | None = None
-    bad_looks: int = 0
-    onset_db: list[float] = field(default_factory=list)  # the level when the alarm was raised
-    onset_kind: str = ""
-    onset_rpm: float | None = None
+    critical: Persistent[bool] = field(default_factory=lambda: Persistent.of(False))
+    why: str = ""
+    onset_db: list[float] = field(default_factory=list)  # the level of the first looks that showed the signs
+    onset_speed: float = 1.0
 
-    def see(self, look: Features, *, over_baseline_db: float | None) -> None:
-        assert look.levels and look.vibration
-        levels, db = look.levels, look.vibration.level_db
+    def see(
+        self, levels: Levels, *, level_db: float, speed: float, over_baseline_db: float, parameters: Parameters
+    ) -> None:
+        """`level_db` is at the gain of the sensor's history."""
         if not self.onset_db:
-            self.onset_kind, self.onset_rpm = look.vibration.kind, look.rpm
-        growth = over_baseline_db or 0.0
-        same_speed = math.isclose(look.rpm or 0, self.onset_rpm or 0, rel_tol=_SAME_SPEED)
-        if same_speed and look.vibration.kind == self.onset_kind:
-            if len(self.onset_db) < _ONSET_LOOKS:
-                self.onset_db.append(db)
-            growth = max(growth, db - max(self.onset_db))
+            self.onset_speed = speed
+        growth_db = over_baseline_db
+        if same_speed(speed, self.onset_speed, parameters):
+            if len(self.onset_db) < parameters.baseline_looks:
+                self.onset_db.append(level_db)
+            growth_db = max(growth_db, level_db - sorted(self.onset_db)[len(self.onset_db) // 2])
 
-        self.latest = None
-        if levels.iso_zone == "D":
-            self.latest = f"{levels.velocity_mm_s:.1f} mm/s is in ISO zone D"
-        elif growth >= _GROWTH_DB:
-            self.latest = f"the vibration has grown {10 ** (growth / 20):.1f}-fold"
-        elif (levels.rms_g or 0) >= _VIOLENT_G:
-            self.latest = f"the vibration has reached {levels.rms_g:.1f} g RMS"
-        self.bad_looks = self.bad_looks + 1 if self.latest else 0
-        if self.bad_looks >= _TO_RISE:
-            self.critical = self.latest
+        critical = self.critical.value
+        leeway_db = parameters.plain_rise_db if critical else 0.0  # so that a level near a limit cannot flap
+        why = _why_critical(levels, growth_db=growth_db, leeway_db=leeway_db, parameters=parameters)
+        self.why = why or self.why
+        self.critical.observe(bool(why), needed=parameters.looks_to_clear if critical else 2)
 
     def conclude(self) -> None:
-        self.critical = self.latest or self.critical
+        self.critical.set(self.critical.value or self.critical.pending)
+
+
+def _why_critical(levels: Levels, *, growth_db: float, leeway_db: float, parameters: Parameters) -> str | None:
+    if levels.iso_zone == "D":
+        return f"{levels.velocity_mm_s:.1f} mm/s is in ISO zone D"
+    if growth_db + leeway_db >= parameters.critical_growth_db:
+        return f"the vibration has grown {10 ** (growth_db / 20):.1f}-fold"
+    if (levels.rms_g or 0) * 10 ** (leeway_db / 20) >= parameters.violent_g:
+        return f"the vibration has reached {levels.rms_g:.1f} g RMS"
+    return None

@@ -29,9 +29,9 @@ def describe_sensor(settings: Settings, sensor: str) -> Iterator[str]:
     source = f"[[sensors]] entry {number}" if number else "no [[sensors]] entry, so it gets the defaults"
     yield from _table(f"Sensor {sensor!r} matches {source}", config.model_dump() | {"learn": f"{config.learn:g} s"})
     if not config.bearing:
-        yield "  Without a bearing, defect lines cannot name the damaged part."
+        yield "  Without a bearing, damage must be plainer to be found, and often its part cannot be named."
     elif not config.rpm:
-        yield "  Without an rpm here, defect lines need the speed in the frames."
+        yield "  Without an rpm here or in the frames, the speed is looked for in the signal."
 
 
 def describe_broker(settings: Settings) -> Iterator[str]:

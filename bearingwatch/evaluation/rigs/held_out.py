@@ -16,9 +16,10 @@ from bearingwatch.evaluation.rigs.judges import Core
 Candidates = Mapping[str, Sequence[Any]]
 
 CANDIDATES: Candidates = {  # fields of `Parameters`, and the values to try
-    "line_db": (11.5, 13.0, 14.5, 16.0, 17.5, 19.0),
-    "rise_db": (0.5, 1.0, 2.0),
-    "line_rise_db": (1.0, 1.5, 2.5),
+    "named_db": (17.0, 18.5, 20.0, 21.5, 23.0),
+    "unnamed_db": (20.0, 21.5, 23.0, 24.5, 26.0),
+    "impacts_db": (1.8, 2.4, 3.0),
+    "sway_db": (12.0, 13.5, 15.0),
     "spreads": (3.0, 4.0, 6.0),
 }
 

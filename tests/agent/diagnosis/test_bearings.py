@@ -19,10 +19,19 @@ def test_a_bearing_is_read_as_people_write_it(text):
 
 
 @pytest.mark.parametrize("name", CATALOGUE)
-def test_every_catalogue_entry_is_found_and_possible(name):
+def test_every_catalogue_entry_is_found_and_its_races_add_up_to_its_elements(name):
     bearing = parse_bearing(name.lower())
-    geometry = bearing.elements, bearing.element_diameter, bearing.pitch_diameter, bearing.contact_angle
-    assert parse_bearing("/".join(map(str, geometry))) == bearing == CATALOGUE[name]
+    assert bearing == CATALOGUE[name]
+    assert bearing.outer_race + bearing.inner_race == pytest.approx(round(bearing.outer_race / bearing.cage))
+
+
+@pytest.mark.parametrize("text", ["bpfo=3.05 bpfi=4.95", "BPFI = 4,95; BPFO = 3,05", "bpfo=3.05x, bpfi=4.95x"])
+def test_a_bearing_may_be_given_by_its_orders(text):
+    assert parse_bearing(text).orders == {"outer_race": 3.05, "inner_race": 4.95}
+
+
+def test_a_ball_strikes_twice_in_a_spin():
+    assert parse_bearing("bpfo=3.05 bpfi=4.95 bsf=1.99 ftf=0.38").orders["ball"] == 3.98
 
 
 @pytest.mark.parametrize(
@@ -35,6 +44,11 @@ def test_every_catalogue_entry_is_found_and_possible(name):
         ("9/39.04/7.94", "under the pitch"),
         ("9/nan/39", "under the pitch"),
         ("32/8.4/71.5", "one row only"),
+        ("bpfo=3.05", "needs bpfo and bpfi"),
+        ("bpfo=3.05 bpfi=4.95 bpf=2", "needs bpfo and bpfi"),
+        ("bpfo=4.95 bpfi=3.05", "not over bpfi"),
+        ("bpfo=236.4 bpfi=296.9", "not in Hz"),
+        ("bpfo=3.05 bpfi=4.95 bsf=0", "over 0"),
         ("9/7.94/39/120", "contact angle must"),
     ],
 )

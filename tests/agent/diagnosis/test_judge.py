@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from agent.config.sensors import SensorConfig
 from agent.core.fleet import Fleet
 from agent.core.sensor import Axis, Sensor
+from agent.core.view import picture_of
 from agent.diagnosis.bearings import parse_bearing
 from agent.recordings.manifest import read_manifest
 from agent.recordings.recording import open_recording
@@ -40,7 +41,7 @@ def test_an_unfamiliar_model_decides_nothing_even_when_briefly_familiar(finding)
 
 
 def test_a_familiar_model_raises_after_three_opinions_and_clears_after_twelve():
-    watch = tell(tell(tell(Watch(), HEALTHY, 2), BALL, 2), HEALTHY)
+    watch = tell(tell(tell(Watch(), HEALTHY, 3), BALL, 2), HEALTHY)
     assert watch.story == [HEALTHY]
     assert tell(tell(watch, BALL, 3), HEALTHY, 11).story == [HEALTHY, BALL]
     assert tell(watch, HEALTHY).story == [HEALTHY, BALL, HEALTHY]
@@ -68,11 +69,12 @@ def test_a_fault_clears_with_hysteresis_and_more_slowly_after_a_relapse():
     assert watch.story == [HEALTHY, OUTER, HEALTHY, OUTER]
 
 
-def test_severity_rises_with_growth_and_does_not_fall_back():
+def test_severity_rises_with_growth_and_falls_when_that_has_plainly_gone():
     watch = Watch(learn=86400).run(damaged("outer_race", 1), 3)
     assert watch.status.severity == "warning"
     watch.run(damaged("outer_race", 8), 2).run(damaged("outer_race", 1), 3)
     assert watch.status.severity == "critical" and "has grown" in watch.judge.verdict().reason
+    assert watch.run(damaged("outer_race", 1), 2).status == ("fault", "outer_race", "warning")
 
 
 def test_a_fault_in_iso_zone_d_is_critical_but_the_zone_alone_is_no_bearing_fault():
@@ -90,9 +92,18 @@ def test_a_new_model_or_bearing_keeps_the_open_fault_and_the_baseline():
     assert tell(watch, HEALTHY, 12).status.state == "healthy"
 
 
+def test_a_former_models_alarm_clears_once_the_other_witnesses_have_long_been_calm():
+    watch = tell(Watch().run(SOUND, 3), BALL, 3)
+    watch.judge.change_model()
+    for _ in range(12):
+        assert watch.status.fault == "ball"
+        tell(watch.run(SOUND, 1), HEALTHY, 8, familiar=False)
+    assert watch.status.state == "healthy"
+
+
 def test_the_picture_shows_the_line_of_the_evidence():
-    judge = Watch().run(damaged("outer_race"), 1).run(SOUND, 1).judge
-    hz, db = judge.envelope()
+    judge = Watch().run(damaged("outer_race"), 2).judge
+    hz, db = picture_of(judge.lines.average)
     assert len(hz) <= 1000 and hz[db.argmax()] == pytest.approx(judge.verdict().defect_lines.lines[0].found_hz, abs=1)
 
 
@@ -162,7 +173,7 @@ def test_a_short_familiar_healthy_stream_is_healthy(data):
     [
         ("OuterRaceFault_vload_1.mat", "8/0.235/1.245", OUTER),
         ("IR8_600.mat", "6205", ("fault", "inner_race")),
-        ("O_1000_5.mat", "8/7.94/33.5", OUTER),
+        ("O_1400_5.mat", "8/7.94/33.5", OUTER),
         ("Normal_1200.mat", "6205", HEALTHY),
     ],
 )

@@ -12,7 +12,7 @@ FAULT = Verdict(
     "critical",
     "",
     ClassifierEvidence("tfrcnn", "B007", 0.75, familiar=False),
-    Levels("g", 0.5, 2.0, 4.0, 3.5, rms_g=0.5, peak_g=2.0, velocity_mm_s=8.0, iso_zone="D"),
+    Levels("g", 0.5, 2.0, 4.0, 3.5, rms_g=0.5, peak_g=2.0, velocity_mm_s=8.0, iso_zone="B", lasting_zone="D"),
     LinesEvidence(lines=(DefectLine("ball", 141.0, 140.0, 21.0, 3),)),
     BaselineEvidence(1.0, 6.0),
 )

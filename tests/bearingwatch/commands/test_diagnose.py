@@ -43,10 +43,20 @@ def test_each_file_gets_one_line_in_order_and_a_refusal_costs_only_its_own(run):
     assert (status, errors.count("absent.npy")) == (2, 1)
 
 
-def test_without_a_witness_the_state_is_unknown(run):
-    status, output, _ = run("diagnose", "bad.npy", "--json", "--rate", "12000")
-    [line] = lines_of(output)
-    assert (status, line["state"], line["levels"]["unit"]) == (0, "unknown", "raw")
+def test_damage_is_found_with_nothing_but_the_rate(run):
+    status, output, _ = run("diagnose", "bad.npy", "good.npy", "--json", "--rate", "12000")
+    bad, good = lines_of(output)
+    assert (status, bad["severity"], bad["levels"]["unit"], good["state"]) == (0, "warning", "raw", "healthy")
+    assert bad["defect_lines"]["rpm"] == pytest.approx(HEALTHY.rpm, rel=0.005)
+
+
+@pytest.mark.parametrize("spelling", ["600-3100", "600 \u2013 3100 RPM", "600 to 3100"])
+def test_a_range_of_speeds_is_taken_from_an_option_or_a_manifest(run, tmp_path, spelling):
+    (tmp_path / "list.csv").write_text(f"path,rpm\nbad.npy,{spelling}\n", encoding="utf-8")
+    options = ["--json", "--rate", "12000", "--bearing", HEALTHY.bearing]
+    for arguments in (["bad.npy", "--rpm", spelling], ["--manifest", "list.csv", "--rpm", "10"]):
+        [line] = lines_of(run("diagnose", *arguments, *options)[1])
+        assert (line["fault"], line["defect_lines"]["rpm"]) == ("inner_race", pytest.approx(HEALTHY.rpm, rel=0.005))
 
 
 def test_the_table_keeps_a_file_name_as_text(run, tmp_path):
@@ -76,6 +86,8 @@ def test_a_history_is_judged_in_time_order_and_printed_in_the_order_given(run, t
         ([], "--manifest"),
         (["good.npy", "--rate", "0"], "--rate"),
         (["good.npy", "--rate", "nan"], "--rate"),
+        (["good.npy", "--rpm", "1500-600"], "must rise"),
+        (["good.npy", "--rpm", "fast"], "neither a speed nor a range"),
         (["good.npy", "--bearing", "9/8"], "bearing"),
         (["good.npy", "--model", "good.npy"], "model"),
         (["good.npy", "--report", "good.npy"], ".html"),

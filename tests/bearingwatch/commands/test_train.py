@@ -47,11 +47,9 @@ def test_a_fine_tuned_model_knows_its_machine_and_abstains_on_another(tmp_path):
     files = ("Good3.npy", "inner race3.npy", "other.npy")
     _, output, _ = run("diagnose", *files, "--rate", 16000, "--model", "mine.safetensors", "--json")
     verdicts = [json.loads(line) for line in output.splitlines()]
-    assert [(v["state"], v["fault"]) for v in verdicts] == [
-        ("healthy", None),
-        ("anomalous", None),
-        ("unknown", None),
-    ]
+    assert [verdict["classifier"]["familiar"] for verdict in verdicts] == [True, True, False]
+    assert [verdict["severity"] for verdict in verdicts] == [None, "warning", None]
+    assert "recognises inner_race, but was not shown every part" in verdicts[1]["reason"]
     assert verdicts[1]["classifier"]["label"] == "inner_race"
 
 

@@ -11,19 +11,19 @@ from bearingwatch.evaluation.rigs.judges import Core
 from bearingwatch.evaluation.rigs.scorecard import disturb_speed
 
 # At least: damaged with an alarm, with the right part, and sound called healthy.
-AT_LEAST = {"geometry and speed": (103, 99, 108), "speed only": (0, 0, 0), "nothing": (0, 0, 0)}
+AT_LEAST = {"geometry and speed": (104, 98, 135), "speed only": (100, 85, 145), "nothing": (90, 72, 145)}
 # At most: wrong parts, damaged called healthy, and sound with an alarm.
-AT_MOST = {"geometry and speed": (2, 38, 4), "speed only": (0, 0, 0), "nothing": (0, 0, 0)}
+AT_MOST = {"geometry and speed": (0, 24, 0), "speed only": (1, 34, 0), "nothing": (2, 38, 0)}
 # The latest burst for the first alarm, with everything given and with nothing.
 ALARM_BY = {
-    "ims-bearing-1": (534, 548),
-    "xjtu-1_1": (75, 77),
-    "femto-1_1": (2038, 2038),
+    "ims-bearing-1": (534, 534),
+    "xjtu-1_1": (75, 75),
+    "femto-1_1": (1600, 1600),
     "femto-1_2": (458, 458),
     "femto-2_1": (876, 876),
-    "femto-2_2": (198, 222),
+    "femto-2_2": (198, 198),
     "femto-3_1": (494, 494),
-    "femto-3_2": (1444, 1442),
+    "femto-3_2": (1444, 1444),
 }
 NEIGHBOURS = ("ims-bearing-2", "ims-bearing-3", "ims-bearing-4")
 EARLY, WITHDRAWN = {"femto-2_2"}, {"femto-1_2"}

@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.support.judging import RATE, diagnose
 
@@ -39,3 +41,19 @@ def test_raw_samples_have_no_absolute_level():
     levels = diagnose(sine(100), unit="raw", iso_class="medium-rigid").levels
     assert (levels.rms_g, levels.velocity_mm_s, levels.iso_zone) == (None, None, None)
     assert levels.rms == pytest.approx(0.7071, rel=1e-3)
+
+
+@pytest.mark.parametrize(("hz", "rpm"), [(10, 600), (10, None), (10.17, None), (1000, None), (2, 120)])
+def test_a_tone_at_the_edge_of_the_band_reads_true(hz, rpm):
+    signal = np.sin(2 * np.pi * hz * np.arange(240000 if hz == 2 else 36000) / RATE)
+    assert diagnose(signal, rpm=rpm).levels.velocity_mm_s == pytest.approx(1104 / hz, rel=0.02)
+
+
+@pytest.mark.parametrize("stated", [True, False])
+@given(st.integers(256, 12000), st.floats(130, 3000), st.floats(0, 6.3))
+def test_a_short_burst_gives_the_true_velocity_or_none(stated, samples, rpm, phase):
+    hz = max(rpm, 0 if stated else 600) / 60
+    signal = 5 * hz / 1104 * np.sin(2 * np.pi * hz * TIME[:samples] + phase)
+    levels = diagnose(signal, rpm=60 * hz if stated else None, iso_class="medium-rigid").levels
+    assert levels.iso_zone in ("D", None)
+    assert levels.iso_zone or levels.velocity_mm_s is None

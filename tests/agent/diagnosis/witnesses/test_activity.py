@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -78,6 +80,23 @@ def test_a_fault_stays_open_through_a_stop_or_a_broken_sensor(interruption, stat
     assert watch.status == (state, "inner_race", "warning")
     watch.run(damaged("inner_race"), 2, unit="raw")
     assert watch.story == [("fault", "inner_race"), (state, "inner_race"), ("fault", "inner_race")]
+
+
+@pytest.mark.parametrize(
+    "samples", [render(replace(SOUND, rpm=60, noise=0.003, harmonics=()), seconds=40), 0.003 * NOISE]
+)
+def test_a_slow_roller_may_be_faint_and_yet_not_stopped(samples):
+    assert diagnose(samples, rpm=60).state in ("healthy", "unknown")
+
+
+@pytest.mark.parametrize(("level", "unit"), [(300e-6 * 6000**0.5, "g"), (80, "raw")])
+def test_a_sensors_own_noise_is_not_a_healthy_bearing(level, unit):
+    verdict = diagnose(level * NOISE, unit=unit)
+    assert verdict.state == "unknown" and "cannot tell rest from running" in verdict.reason
+
+
+def test_plain_impacts_outweigh_a_tachometer_that_says_zero():
+    assert diagnose(render(damaged("outer_race"), seconds=3), rpm=0).state == "fault"
 
 
 def test_rest_does_not_feed_the_baseline():

@@ -1,0 +1,94 @@
+"""Finds the rows of evenly spaced lines in an envelope spectrum, whatever their rate, and measures each."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from agent.diagnosis.parameters import Parameters
+from agent.diagnosis.signals.envelope import Envelope
+from agent.diagnosis.signals.spectrum import heights_at
+
+HARMONICS = np.arange(1, 5)
+
+_STEPS_IN_A_BIN = 4  # so that the last harmonic misses no bin
+_MOST_ROWS = 32
+_DIVISORS = np.array(
+    [2, 3, 4, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43]
+)  # a row at any other fraction contains one of these
+_RESOLVED = 4  # bins between the lines of a row
+
+
+class Row(NamedTuple):
+    """As it was measured. Heights are decibels over the noise."""
+
+    hz: float
+    strength_db: float  # the mean height of its harmonics
+    harmonics: int  # how many of them stand out
+    slower_db: float  # the height, between its own lines, of the strongest slower row that contains it
+    divisor: int  # how many times slower that row is
+
+
+def find_rows(envelope: Envelope, *, windows: Sequence[tuple[float, float]], parameters: Parameters) -> list[Row]:
+    """First the best row within each of `windows` (lowest and highest Hz), however weak; then the strongest of all."""
+    places, lines = _grid(len(envelope.db))
+    db = np.append(envelope.db[:-1], np.full(2, parameters.noise_db, np.float32))  # what lies beyond counts as noise
+    heights = db[lines]
+    # Impacts never put much more into a harmonic than into their fundamental.
+    strengths = np.minimum(heights, heights[0] + parameters.over_fundamental_db).mean(axis=0)
+
+    chosen = [_best_within(strengths, places, np.multiply(window, envelope.seconds)) for window in windows]
+    chosen += _strongest(strengths, above=parameters.visible_db)
+    if not chosen:
+        return []
+    fitted = _fit_places(envelope.db, places[chosen])
+    slower_db, divisor = _slower_rows(db, fitted)
+    standing = (heights[:, chosen] >= parameters.visible_db).sum(axis=0)
+    columns = fitted / envelope.seconds, strengths[chosen], standing, slower_db, divisor
+    return [Row(*values) for values in zip(*(column.tolist() for column in columns), strict=True)]
+
+
+def sideband_heights(envelope: Envelope, *, hz: float, spacing_hz: float) -> np.ndarray:
+    """Those of the first two harmonics (2, 4): two on either side, the nearer ones first."""
+    beside = hz * HARMONICS[:2, None] + spacing_hz * np.array([-1, 1, -2, 2])
+    return heights_at(envelope.db, beside * envelope.seconds)
+
+
+@lru_cache(maxsize=32)
+def _grid(bins: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rates to try, in bins, and their harmonics' bins (harmonics, rates); `bins` stands for any past the end."""
+    places = np.arange(_RESOLVED, max(bins / 2, _RESOLVED + 1), 1 / _STEPS_IN_A_BIN)
+    return places, np.minimum(np.rint(HARMONICS[:, None] * places), bins).astype(np.int32)
+
+
+def _best_within(strengths: np.ndarray, places: np.ndarray, window: np.ndarray) -> int:
+    first, last = np.minimum(np.searchsorted(places, window), len(places) - 1)
+    return int(first + strengths[first : last + 1].argmax())
+
+
+def _strongest(strengths: np.ndarray, *, above: float) -> list[int]:
+    """The tops of the highest peaks, each at least a bin from a higher one."""
+    tops = np.flatnonzero(strengths > above)
+    around = strengths.take(tops[:, None] + np.arange(-_STEPS_IN_A_BIN, _STEPS_IN_A_BIN + 1), mode="clip")
+    tops = tops[around.argmax(axis=1) == _STEPS_IN_A_BIN]
+    return tops[np.argsort(-strengths[tops], kind="stable")[:_MOST_ROWS]].tolist()
+
+
+def _fit_places(db: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """The rates to a small fraction of a bin, by least squares on the centres of their harmonics."""
+    nearest = np.rint(places[:, None] * HARMONICS)
+    power = 10 ** (heights_at(db, nearest[..., None] + np.array([-1, 0, 1])) / 10)
+    below, at, above = np.moveaxis(power, -1, 0)
+    centres = nearest + np.clip((above - below) / (at + np.maximum(above, below)), -1, 1)
+    weights = np.log(at) ** 2 * HARMONICS * (nearest < len(db) - 1) + 1e-9
+    return (weights * centres).sum(axis=1) / (weights @ HARMONICS)
+
+
+def _slower_rows(db: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    # The lines halfway between a row's own tell most, since its sidebands fade before they get there.
+    halfway = np.maximum((_DIVISORS - 1) // 2, 1) / _DIVISORS
+    multiples = np.concatenate([HARMONICS - halfway[:, None], HARMONICS + halfway[:, None]], axis=1)
+    heights = heights_at(db, places[:, None, None] * multiples).mean(axis=2)
+    heights[places[:, None] / _DIVISORS < _RESOLVED] = 0
+    return heights.max(axis=1, initial=0), _DIVISORS[heights.argmax(axis=1)]

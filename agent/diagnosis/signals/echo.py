@@ -1,0 +1,43 @@
+"""The echo of a damaged ball, which may leave no sharp line.
+
+A ball tumbles, so its defect strikes a few times, misses the races for a while and comes back out of step. Each
+impact is still followed by another one period later, and such echoes ripple the envelope spectrum. This is the
+envelope's cepstrum, near the ball's period.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft
+
+from agent.diagnosis.signals.spectrum import TINY, decibels, noise_floor, taper
+
+_DELAYS = (0.7, 1.4)  # of the ball's period
+_SHARP = 5.0  # times the noise; sharper lines are clipped, since the search for rows finds them
+_PADDING = 64
+
+
+class Echo(NamedTuple):
+    hz: float
+    db: float  # over the noise
+
+
+def find_echo(power: np.ndarray, *, ball_hz: float, seconds: float) -> Echo | None:
+    """The loudest echo in an envelope's power spectrum (bins,), if that holds three of the ball's harmonics."""
+    ball = round(ball_hz * seconds)
+    power = power[: 3 * ball + 2]
+    if len(power) <= 3 * ball or ball < 16:
+        return None
+    blunt = np.minimum(power, _SHARP * noise_floor(power, width=max(ball // 14, 12)))
+    total = np.cumsum(blunt, dtype=np.float64)
+    span = np.arange(ball // 2 + 2, ball // 2 + 2 * ball)
+    trend = (total[span + ball // 2] - total[span + ball // 2 - ball]) / ball
+    weights = np.sqrt(taper(len(span), 0.5))
+    ripple = np.zeros(span[-1] + 1, np.float32)
+    ripple[span] = (blunt[span] / (trend + TINY) - 1) * weights
+
+    length = fft.next_fast_len(_PADDING * ball, real=True)
+    first, last = (round(delay * length / (ball_hz * seconds)) for delay in _DELAYS)
+    echoes = np.maximum(fft.rfft(ripple, length)[first:last].real, 0)
+    height = decibels(echoes.max() ** 2 / np.square(weights).sum())
+    return Echo(length / (first + int(echoes.argmax())) / seconds, float(height))

@@ -1,0 +1,205 @@
+"""The stored fields of a diagnosis. They use no live class, so that changing one cannot change what is stored.
+
+Words such as states and parts are stored as they are spelt here, never by their place in a list.
+"""
+
+from typing import Generic, Literal, TypeVar
+
+from agent.state.schema import Stored, StoredArray, StoredTable
+
+State = Literal["healthy", "suspect", "anomalous", "fault", "stopped", "sensor_fault", "silent", "unknown"]
+Part = Literal["inner_race", "outer_race", "ball", "cage"]
+Finding = Literal["healthy", "anomalous", "inner_race", "outer_race", "ball", "cage"]
+Zone = Literal["A", "B", "C", "D"]
+Flaw = Literal["flat", "stuck", "saturated", "garbled", "still"]
+Value = TypeVar("Value")
+
+LEVEL_COLUMNS = (*(f"band_{number}_db" for number in range(16)), "low_db", "level_db", "impulsiveness_db")
+TREND_COLUMNS = ("rms", "kurtosis", "velocity_mm_s", "rise_db")
+KNOWN_ROW_COLUMNS = ("hz", "speed", "shaft_hz", "strength_db")
+
+
+class Persistent(Stored, Generic[Value], frozen=True):
+    value: Value
+    candidate: Value
+    count: int
+    since: float
+
+
+class Alarm(Stored, frozen=True):
+    state: Persistent[bool]
+    relapses: int
+
+
+class Status(Stored, frozen=True):
+    state: State
+    fault: Part | None
+    severity: Literal["warning", "critical"] | None
+
+
+class Levels(Stored, frozen=True):
+    unit: Literal["g", "raw"]
+    rms: float
+    peak: float
+    crest_factor: float
+    kurtosis: float
+    rms_g: float | None
+    peak_g: float | None
+    velocity_mm_s: float | None
+    iso_zone: Zone | None
+    lasting_zone: Zone | None
+
+
+class Activity(Stored, frozen=True):
+    motion: Literal["running", "unclear", "still", "no_speed", "quiet", "fallen"]
+    flaw: Persistent[Flaw | None]
+
+
+class ClassifierEvidence(Stored, frozen=True):
+    model: str
+    label: str
+    confidence: float
+    familiar: bool
+
+
+class Classifier(Stored, frozen=True):
+    finding: Persistent[Finding | None]
+    label: str
+    evidence: ClassifierEvidence | None
+    heard: int
+    familiar_share: float
+    inherited: bool
+
+
+class DefectLine(Stored, frozen=True):
+    part: Part
+    expected_hz: float
+    found_hz: float | None
+    strength_db: float
+    harmonics: int
+    sidebands: int
+    echo: bool
+    interference: Literal["mains", "shaft", "drive", "slower_row"] | None
+
+
+class RowEvidence(Stored, frozen=True):
+    hz: float
+    order: float | None
+    strength_db: float
+    rise_db: float | None
+
+
+class LinesEvidence(Stored, frozen=True):
+    abstained: str | None
+    rpm: float | None
+    lines: tuple[DefectLine, ...]
+    rpm_found: bool
+    row: RowEvidence | None
+
+
+class Sign(Stored, frozen=True):
+    kind: Literal["row", "echo", "sway", "violence", "impacts", "in_step"]
+    margin_db: float
+    part: Part | None
+
+
+class Average(Stored, frozen=True):
+    quarter_db: StoredArray  # (bin,)
+    seconds: float
+    rpm: float | None
+    looks: int
+
+
+class Lines(Stored, frozen=True):
+    alarm: Alarm
+    suspect: Alarm
+    part: Persistent[Part | None]
+    sign: Sign | None
+    evidence: LinesEvidence | None
+    average: Average | None
+    known_rows: StoredTable  # KNOWN_ROW_COLUMNS
+    known_looks: int
+
+
+class Baseline(Stored, frozen=True):
+    rate: float
+    segment: int
+    speed: float
+    since: float
+    learnt: bool
+    sound: bool
+    seconds: float
+    looks: int
+    stride: int
+    kept: StoredTable  # this and the next three have LEVEL_COLUMNS; those have one row
+    usual: StoredTable
+    spread: StoredTable
+    highest: StoredTable
+
+
+class BaselineEvidence(Stored, frozen=True):
+    learnt: float
+    rise_db: float | None
+    band_hz: tuple[float, float] | None
+
+
+class Baselines(Stored, frozen=True):
+    alarm: Alarm
+    evidence: BaselineEvidence
+    level_rise_db: float | None
+    baselines: tuple[Baseline, ...]
+    running: float
+    age: float | None
+
+
+class Escalation(Stored, frozen=True):
+    critical: Persistent[bool]
+    why: str
+    onset_db: tuple[float, ...]
+    onset_speed: float
+
+
+class Gain(Stored, frozen=True):
+    db: float
+    rate: float | None  # this and the next two are of the latest steady look
+    segment: int | None
+    latest: StoredTable | None  # LEVEL_COLUMNS
+
+
+class Speedometer(Stored, frozen=True):
+    tones_hz: StoredArray  # (tone,)
+    rpm: float | None
+    latest_rpm: float | None
+    measured: bool
+
+
+class Axis(Stored, frozen=True):
+    age: float
+    looks: int
+    status: Status
+    activity: Activity
+    classifier: Classifier
+    lines: Lines
+    baseline: Baselines
+    escalation: Escalation
+    gain: Gain
+    speedometer: Speedometer
+    levels: Levels | None
+    zone: Persistent[Zone | None]
+    look_seconds: float
+
+
+class Trend(Stored, frozen=True):
+    times: StoredArray  # (point,)
+    values: StoredTable  # TREND_COLUMNS; NaN where one is not known
+    states: tuple[tuple[State, int], ...]  # each state, and for how many points it held
+    spacing: float
+    due: float
+
+
+class StoredDiagnosis(Stored, frozen=True):
+    rpm: tuple[float, float] | None  # as configured. Nothing else of the configuration bears on the history
+    model: str | None
+    axes: dict[str, Axis]
+    status: Status
+    trend: Trend
