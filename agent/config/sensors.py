@@ -20,6 +20,7 @@ from pydantic import (
 from agent.config import limits
 from agent.config.durations import parse_duration
 from agent.config.fields import Unit, parse_axes, parse_dtype, parse_rpm_range, parse_unit
+from agent.config.keys import FrameKeys
 from agent.diagnosis.bearings import parse_bearing
 from agent.diagnosis.machine import Machine
 from agent.diagnosis.verdict import IsoClass
@@ -78,6 +79,7 @@ class SensorConfig(BaseModel):
     axes: Annotated[tuple[str, ...], AfterValidator(parse_axes)] | None = Field(
         default=None, description="Names of the axes that are interleaved in a frame"
     )
+    keys: FrameKeys | None = Field(default=None, description="Where the sensor's JSON holds the fields of a frame")
     iso_class: IsoClass | None = Field(
         default=None, description="The machine's size and support, for ISO 20816-3 zones"
     )

@@ -111,8 +111,15 @@ def load_settings(path: Path | None = None) -> Settings:
 def _explain(error: ErrorDetails) -> str:
     key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in error["loc"]).lstrip(".")
     if error["type"] == "extra_forbidden":
-        table: Any = Settings.model_fields[str(error["loc"][0])].annotation
-        return f"{key}: unknown key; allowed: {', '.join((get_args(table) or [table])[0].model_fields)}"
+        return f"{key}: unknown key; allowed: {', '.join(_table_at(error['loc'][:-1]).model_fields)}"
     if error["loc"] == ("sensors",):
         return "sensors: head each entry [[sensors]], in double brackets; BEARINGWATCH_SENSORS takes a JSON list"
     return f"{key}: {error['msg'].removeprefix('Value error, ')}"
+
+
+def _table_at(location: tuple[int | str, ...]) -> type[BaseModel]:
+    table: Any = Settings
+    for name in (part for part in location if isinstance(part, str)):
+        annotation = table.model_fields[name].annotation
+        table = (get_args(annotation) or [annotation])[0]
+    return table

@@ -5,7 +5,7 @@ from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, generate_latest
 
-from agent.core.frames.decode import REASONS
+from agent.core.frames.rejected import REASONS
 from agent.diagnosis.verdict import Part, State, Verdict
 
 PREFIX = "bearingwatch"

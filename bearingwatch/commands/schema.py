@@ -12,11 +12,11 @@ def schema(of: Annotated[Literal["frame", "event", "configuration"], Argument(he
 
     from agent.config.settings import Settings
     from agent.core.events import CloudEvent
-    from agent.core.frames.decode import JsonFrame
+    from agent.core.frames.document import frame_schema
 
     if of == "configuration":
         described = Settings.model_json_schema()
     else:
-        described = msgspec.json.schema(JsonFrame if of == "frame" else CloudEvent)
+        described = frame_schema() if of == "frame" else msgspec.json.schema(CloudEvent)
     document = msgspec.json.encode({"$schema": "https://json-schema.org/draft/2020-12/schema"} | described)
     sys.stdout.buffer.write(msgspec.json.format(document) + b"\n")

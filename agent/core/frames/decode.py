@@ -1,55 +1,33 @@
 """A Kafka record's bytes to a frame, or to the reason why it is none."""
 
-import re
+import logging
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache, partial
-from typing import Annotated, Literal, TypeVar, get_args
+from typing import TypeVar, cast
 
-import msgspec
 import numpy as np
 
 from agent.config import limits
 from agent.config.fields import parse_axes, parse_dtype, parse_time, parse_unit
+from agent.config.keys import FrameKeys
 from agent.config.sensors import SensorConfig, config_for
+from agent.core.frames import document
+from agent.core.frames.document import Fields, Numbers, Samples
 from agent.core.frames.frame import Frame
+from agent.core.frames.rejected import Rejected
 from models.errors import UserError
 
-Reason = Literal[
-    "empty", "too_large", "too_deep", "not_json", "bad_field", "bad_sensor", "bad_rate", "bad_length", "not_finite"
-]
-REASONS: tuple[Reason, ...] = get_args(Reason)
+log = logging.getLogger(__name__)
 
-_Numbers = list[int | float]
+_SENSORS_REMEMBERED = 2**16
+_KEYS_SHOWN = 12
+_ROW_AXES = {1: ("",), 2: ("x", "y"), 3: ("x", "y", "z")}
+_TICKS_A_SECOND = (1e3, 1e6, 1e9)
+_PRESENT = (1e9, 1e10)  # epoch seconds, 2001 to 2286; in finer ticks these lie past any time in seconds
+
 _Text = TypeVar("_Text")
 _Value = TypeVar("_Value")
-
-
-class Rejected(Exception):
-    """A record that is no usable frame."""
-
-    def __init__(self, reason: Reason, message: str) -> None:
-        super().__init__(message)
-        self.reason = reason
-
-
-class _Fields(msgspec.Struct, kw_only=True):
-    sensor: str | None = None
-    time: float | str | None = None
-    rate: float | None = None
-    unit: str | None = None
-    rpm: Annotated[float, msgspec.Meta(ge=-limits.HIGHEST_RPM, le=limits.HIGHEST_RPM)] | None = None
-    sequence: Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)] | None = None
-    scale: Annotated[float, msgspec.Meta(gt=0, le=limits.LARGEST_SAMPLE)] | None = None
-    axes: str | list[str] | None = None
-
-
-class JsonFrame(_Fields, kw_only=True):
-    """One sensor's consecutive samples. The record and the sensor's configuration supply what it leaves out."""
-
-    samples: _Numbers | dict[str, _Numbers]
-
-
-_decode_json = msgspec.json.Decoder(JsonFrame).decode
 
 
 def sensor_of(key: bytes | None) -> str | None:
@@ -63,8 +41,13 @@ def sensor_of(key: bytes | None) -> str | None:
 class Decoder:
     """Reads JSON and binary frames, filling in what they leave out from the sensors' configuration."""
 
-    def __init__(self, configs: Sequence[SensorConfig]) -> None:
-        self._config_for = lru_cache(maxsize=2**16)(partial(config_for, configs))
+    def __init__(self, configs: Sequence[SensorConfig], *, log_unused: bool = False) -> None:
+        """With `log_unused`, the keys of a JSON frame that mean nothing here are logged, once for each sensor."""
+        self._config_for = lru_cache(maxsize=_SENSORS_REMEMBERED)(partial(config_for, configs))
+        self._any_keys = any(config.keys for config in configs)
+        self._id_keys = dict.fromkeys([config.keys.sensor for config in configs if config.keys] + ["sensor"])
+        self._log_unused = log_unused
+        self._logged: set[str] = set()
 
     def decode(
         self, key: bytes | None, value: bytes | None, headers: Iterable[tuple[str, bytes | None]], timestamp_ms: int
@@ -77,28 +60,61 @@ class Decoder:
         sensor = texts.get("sensor") or sensor_of(key)
         dtype = texts.get("dtype") or (sensor and self._config(sensor).dtype)
 
-        fields = _read_headers(texts) if dtype else _read_json(value)
-        sensor = fields.sensor or sensor
-        if not sensor:
-            raise Rejected("bad_sensor", "no sensor id: give the record a UTF-8 key, or the frame a `sensor`")
+        if dtype:
+            fields = document.read_headers(texts)
+            return self._frame(_id_of(fields, sensor), fields, _from_bytes(value, dtype), timestamp_ms)
+        return self._from_json(sensor, value, timestamp_ms)
+
+    def sensor_named_in(self, value: bytes) -> str | None:
+        """The id in a JSON frame, if it lies under the key that this sensor's own entry gives for it."""
+        for key in self._id_keys:
+            sensor = document.sensor_under(key, value)
+            if sensor and len(sensor) <= limits.LONGEST_SENSOR_ID:
+                keys = self._config_for(sensor).keys
+                if key == (keys.sensor if keys else "sensor"):
+                    return sensor
+        return None
+
+    def _from_json(self, sensor: str | None, value: bytes, timestamp_ms: int) -> Frame:
+        if not sensor and self._any_keys:
+            sensor = self.sensor_named_in(value)
+        keys = self._config(sensor).keys if sensor else None
+        try:
+            exact = document.read_exact_json(value) if not keys and self._may_log(sensor) else None
+            fields = exact or document.read_json(value, keys)
+            frame = self._frame(_id_of(fields, sensor), fields, fields.samples, timestamp_ms)
+        except Rejected as error:
+            # What is missing is often there under another key.
+            if error.reason in ("bad_field", "bad_sensor", "bad_rate") and (unused := _unused(value, keys)):
+                raise Rejected(error.reason, f"{error}; {unused}") from None
+            raise
+        if not exact and self._may_log(frame.sensor) and (unused := _unused(value, keys)):
+            self._logged.add(frame.sensor)
+            log.warning("sensor %r: %s", frame.sensor, unused)
+        return frame
+
+    def _may_log(self, sensor: str | None) -> bool:
+        return self._log_unused and sensor not in self._logged and len(self._logged) < _SENSORS_REMEMBERED
+
+    def _frame(self, sensor: str, fields: Fields, samples: Samples | np.ndarray, timestamp_ms: int) -> Frame:
         config = self._config(sensor)
         rate = _checked_rate(config.rate if fields.rate is None else fields.rate)
 
-        samples = fields.samples if isinstance(fields, JsonFrame) else _from_bytes(value, str(dtype))
+        binary = isinstance(samples, np.ndarray)
         axes, values = _by_axis(samples, fields.axes or config.axes)
         scale = fields.scale or config.scale
         counts = values.dtype.kind == "i"
         unit = _field(parse_unit, fields.unit) if fields.unit else config.unit or "raw"
         return Frame(
             sensor=sensor,
-            time=_field(parse_time, max(timestamp_ms, 0) / 1000 if fields.time is None else fields.time),
+            time=_field(parse_time, max(timestamp_ms, 0) / 1000 if fields.time is None else _in_seconds(fields.time)),
             rate=rate,
             samples=_scaled(values, scale),
             unit="raw" if counts and not scale else unit,
             rpm=config.nominal_rpm if fields.rpm is None else abs(fields.rpm),
             sequence=fields.sequence,
             axes=axes,
-            full_scale=np.iinfo(values.dtype).max * (scale or 1.0) if counts and dtype else None,
+            full_scale=np.iinfo(values.dtype).max * (scale or 1.0) if counts and binary else None,
             timed=fields.time is not None,
         )
 
@@ -123,55 +139,71 @@ def _checked_rate(rate: float | None) -> float:
     return rate
 
 
-def _read_headers(texts: dict[str, str]) -> _Fields:
+def _id_of(fields: Fields, keyed: str | None) -> str:
+    sensor = keyed if fields.sensor in (None, "") else str(fields.sensor)
+    if not sensor:
+        raise Rejected("bad_sensor", "no sensor id: give the record a UTF-8 key, or the frame a `sensor`")
+    return sensor
+
+
+def _unused(value: bytes, keys: FrameKeys | None) -> str | None:
+    """A sentence on the frame's unused keys, if it has any."""
+    with suppress(Rejected):
+        if unused := document.unused_keys(value, keys):
+            shown = ", ".join(f"{key!r:.40}" for key in unused[:_KEYS_SHOWN])
+            more = f" and {len(unused) - _KEYS_SHOWN} more" if len(unused) > _KEYS_SHOWN else ""
+            return f"unused keys: {shown}{more}. If one holds a field of a frame, name it under `keys` in [[sensors]]"
+    return None
+
+
+def _in_seconds(time: float | str) -> float | str:
+    """Epoch milli-, micro- and nanoseconds are told by their size. Any other time stays as it is."""
     try:
-        return msgspec.convert(texts, _Fields, strict=False)
-    except msgspec.ValidationError as error:
-        raise Rejected("bad_field", f"in the headers: {error}") from None
+        ticks = float(time)
+    except ValueError:
+        return time
+    earliest, latest = _PRESENT
+    if ticks < latest:
+        return time
+    return next((ticks / rate for rate in _TICKS_A_SECOND if earliest <= ticks / rate < latest), time)
 
 
-def _read_json(value: bytes) -> JsonFrame:
-    if value.count(b"[") + value.count(b"{") > limits.DEEPEST_JSON and _depth(value) > limits.DEEPEST_JSON:
-        raise Rejected("too_deep", f"JSON may be nested {limits.DEEPEST_JSON} deep")
-    try:
-        return _decode_json(value.removeprefix(b"\xef\xbb\xbf"))
-    except msgspec.ValidationError as error:
-        no_number = re.search(r"(got `null`|out of range) - at `\$\.samples\[", str(error))
-        raise Rejected("not_finite" if no_number else "bad_field", str(error)) from None
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        if b"NaN" in value or b"Infinity" in value:
-            raise Rejected("not_finite", "the frame holds NaN or Infinity") from None
-        raise Rejected("not_json", f"{error}; a binary frame needs a `dtype` header") from None
-
-
-def _depth(value: bytes) -> int:
-    """How deep the brackets outside strings go."""
-    characters = np.frombuffer(value.replace(b"\\\\", b"").replace(b'\\"', b""), np.uint8)
-    outside = characters[~np.logical_xor.accumulate(characters == ord('"'))] | 0x20  # folds [] onto {}
-    steps = (outside == ord("{")).view(np.int8) - (outside == ord("}")).view(np.int8)
-    return int(np.cumsum(steps, dtype=np.int32).max(initial=0))
-
-
-def _by_axis(
-    samples: dict[str, _Numbers] | _Numbers | np.ndarray, names: str | Sequence[str] | None
-) -> tuple[tuple[str, ...], np.ndarray]:
-    """The axes' names and their rows. Samples that are not given axis by axis are interleaved."""
+def _by_axis(samples: Samples | np.ndarray, names: str | Sequence[str] | None) -> tuple[tuple[str, ...], np.ndarray]:
+    """The axes' names, and an array with a row for each. A flat list of samples is interleaved."""
     if isinstance(samples, dict):
         if len({len(row) for row in samples.values()}) > 1:
             raise Rejected("bad_length", "the axes differ in length")
         return _field(parse_axes, samples), _from_numbers([*samples.values()])
-    axes = _field(parse_axes, names.split(",") if isinstance(names, str) else names) if names else ("",)
-    flat = _from_numbers([samples]) if isinstance(samples, list) else samples
+    named = _field(parse_axes, names.split(",") if isinstance(names, str) else names) if names else None
+    if isinstance(samples, list) and samples and isinstance(samples[0], list):
+        return _from_rows(samples, named)
+    axes = named or ("",)
+    flat = _from_numbers([cast(Numbers, samples)]) if isinstance(samples, list) else samples
     if flat.size % len(axes):
         raise Rejected("bad_length", f"{flat.size} samples do not divide among {len(axes)} axes")
     return axes, flat.reshape(-1, len(axes)).T
 
 
-def _from_numbers(rows: list[_Numbers]) -> np.ndarray:
+def _from_rows(rows: list, named: tuple[str, ...] | None) -> tuple[tuple[str, ...], np.ndarray]:
+    """Each row is one moment, as [x, y, z]."""
     try:
-        values = np.array(rows, np.float64)
+        columns = [list(column) for column in zip(*rows, strict=True)]
+    except (TypeError, ValueError):
+        raise Rejected("bad_length", "the rows of `samples` differ in length") from None
+    axes = named or _ROW_AXES.get(len(columns), ())
+    if not columns or len(axes) != len(columns):
+        expected = f"the axes are {','.join(named)}" if named else "a row is one moment, as [x, y, z]"
+        raise Rejected("bad_length", f"the rows of `samples` hold {len(columns)} numbers, but {expected}")
+    return axes, _from_numbers(columns)
+
+
+def _from_numbers(rows: list[Numbers]) -> np.ndarray:
+    try:
+        values = np.array([np.fromiter(row, np.float64, len(row)) for row in rows])
     except OverflowError:
         raise Rejected("not_finite", "a sample is too large to be a number") from None
+    except (TypeError, ValueError):
+        raise Rejected("bad_length", "`samples` mixes numbers and rows") from None
     # Many writers spell 0.0 as 0, so a frame of one value does not show that the sensor sends counts.
     whole = all(type(number) is int for row in rows for number in row)
     if whole and values.size and np.ptp(values, axis=1).max() > 0 and np.abs(values).max() <= limits.LARGEST_SAMPLE:

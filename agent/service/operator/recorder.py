@@ -11,8 +11,9 @@ from pathlib import Path
 from agent.config.sensors import config_for
 from agent.config.settings import Settings
 from agent.core.continuity import Continuity
-from agent.core.frames.decode import Decoder, Rejected, sensor_of
+from agent.core.frames.decode import Decoder, sensor_of
 from agent.core.frames.frame import Frame
+from agent.core.frames.rejected import Rejected
 from agent.recordings.archive import Archive
 from agent.recordings.entry import Entry
 from agent.service.operator.reset import is_reset

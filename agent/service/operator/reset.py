@@ -9,7 +9,8 @@ from kafka.consumer.fetcher import ConsumerRecord
 from kafka.errors import KafkaTimeoutError
 
 from agent.config.settings import Settings
-from agent.core.frames.decode import Decoder, Rejected
+from agent.core.frames.decode import Decoder
+from agent.core.frames.rejected import Rejected
 from agent.service.checkpoints.store import Store
 from agent.service.clients import broker_errors, make_consumer, make_producer
 from models.errors import UserError

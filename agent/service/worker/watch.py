@@ -17,8 +17,9 @@ from agent.config.sensors import config_for
 from agent.config.settings import Settings
 from agent.core.events import Event
 from agent.core.fleet import Fleet
-from agent.core.frames.decode import Decoder, Rejected, sensor_of
+from agent.core.frames.decode import Decoder, sensor_of
 from agent.core.frames.frame import Frame
+from agent.core.frames.rejected import Rejected
 from agent.core.view import SensorView
 from agent.diagnosis.verdict import Verdict
 from agent.service.checkpoints.roster import Roster
@@ -60,7 +61,7 @@ class Watch:
     ) -> None:
         self._settings, self._classifier_for, self._suspicion = settings, classifier_for, suspicion
         self._config_for = partial(config_for, settings.sensors)
-        self._decoder = Decoder(settings.sensors)
+        self._decoder = Decoder(settings.sensors, log_unused=True)
         self._judging = threading.Lock()
         self._heard: set[str] = set()  # since the latest `publish`
         self._unsettled: set[str] = set()  # their published verdicts may lack a look

@@ -9,9 +9,10 @@ from hypothesis.extra.numpy import arrays
 from agent.config import limits
 from agent.config.fields import format_time
 from agent.config.sensors import SensorConfig
-from agent.core.frames.decode import REASONS, Decoder, Rejected
+from agent.core.frames.decode import Decoder
 from agent.core.frames.encode import encode_frame
 from agent.core.frames.frame import Frame
+from agent.core.frames.rejected import REASONS, Rejected
 
 SENT_MS = 1_800_000_000_000
 NOISE = np.random.default_rng(0).normal(size=1200).astype("<f4")
@@ -104,7 +105,7 @@ def test_any_bytes_and_headers_give_a_usable_frame_or_a_reason(value, headers):
         (b'{"rate": 0, "samples": [1.5]}', "bad_rate"),
         (b'{"samples": [1.5]}', "bad_rate"),
         (b'{"rate": 12000, "unit": "mm/s", "samples": [1.5]}', "bad_field"),
-        (b'{"rate": 12000, "time": 1800000000000, "samples": [1.5]}', "bad_field"),
+        (b'{"rate": 12000, "time": 20270102030405, "samples": [1.5]}', "bad_field"),
         pytest.param(b'{"rate": 12000, "samples": [1.5], "x": ' + b"[" * 100_000, "too_deep", id="deep"),
         pytest.param(b" " * (limits.LARGEST_FRAME_BYTES + 1), "too_large", id="large"),
     ],
