@@ -21,6 +21,7 @@ from agent.diagnosis.verdict import Levels
 SHORTEST_LOOK = 256  # samples
 
 _STEADY = 0.003  # a speed that varies by less needs no order tracking
+_NO_IMPACTS_DB = 1.5  # a look with no spikier piece has nothing that could echo
 _ORDERS = 36  # of the shaft that the envelope spectrum spans, where the bearing is not known
 _FASTEST_SHAFT_HZ = 34.0  # that it spans them for, where the speed is not known either
 
@@ -108,7 +109,7 @@ def _vibration(
     demodulated = demodulate(spectrum, bins=bins)
 
     echo = None
-    if bearing and bearing.ball and rpm:
+    if bearing and bearing.ball and rpm and demodulated.spikiest_db > _NO_IMPACTS_DB:
         echo = find_echo(demodulated.widest, ball_hz=bearing.ball * rpm / 60, seconds=spectrum.seconds)
     tones_hz, tones_db = find_tones(spectrum)
     return Vibration(

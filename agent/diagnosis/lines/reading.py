@@ -53,8 +53,9 @@ def read_rows(
             parameters=parameters,
         )
         for row in found
+        if row.strength_db > parameters.visible_db
     }
-    rows = sorted((row for row in explained if row.strength_db > parameters.visible_db), key=_weakness)
+    rows = sorted(explained, key=_weakness)
     unexplained = [row for row in rows if not explained[row]]
     if shaft is None:
         return Reading(None, rows, [Candidate(row, []) for row in unexplained], None, ())
@@ -83,7 +84,7 @@ def read_rows(
     for part, best in zip(windows, found[: len(expected)], strict=False):
         row = next((one.row for one in candidates if part in one.parts), best)
         assert bearing
-        lines.append(_defect_line(part, row, explained[row], envelope, shaft, bearing, parameters))
+        lines.append(_defect_line(part, row, explained.get(row), envelope, shaft, bearing, parameters))
     return Reading(shaft, rows, candidates, in_step, tuple(lines))
 
 

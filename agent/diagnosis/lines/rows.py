@@ -34,14 +34,14 @@ def find_rows(envelope: Envelope, *, windows: Sequence[tuple[float, float]], par
     """First the best row within each of `windows` (lowest and highest Hz), however weak; then the strongest of all."""
     places, lines = _grid(len(envelope.db))
     db = np.append(envelope.db[:-1], np.full(2, parameters.noise_db, np.float32))  # what lies beyond counts as noise
-    heights = db[lines]
+    heights = db.take(lines)
     # Impacts never put much more into a harmonic than into their fundamental.
-    strengths = np.minimum(heights, heights[0] + parameters.over_fundamental_db).mean(axis=0)
+    strengths = np.minimum(heights, heights[0] + parameters.over_fundamental_db).sum(axis=0) / len(HARMONICS)
 
     chosen = [_best_within(strengths, places, np.multiply(window, envelope.seconds)) for window in windows]
     chosen += _strongest(strengths, above=parameters.visible_db)
-    if not chosen:
-        return []
+    if strengths[chosen].max(initial=0) <= parameters.visible_db:  # as in most looks, which need not pay for the rest
+        return [Row(float(places[at]) / envelope.seconds, float(strengths[at]), 0, 0.0, 1) for at in chosen]
     fitted = _fit_places(envelope.db, places[chosen])
     slower_db, divisor = _slower_rows(db, fitted)
     standing = (heights[:, chosen] >= parameters.visible_db).sum(axis=0)
@@ -59,7 +59,7 @@ def sideband_heights(envelope: Envelope, *, hz: float, spacing_hz: float) -> np.
 def _grid(bins: int) -> tuple[np.ndarray, np.ndarray]:
     """The rates to try, in bins, and their harmonics' bins (harmonics, rates); `bins` stands for any past the end."""
     places = np.arange(_RESOLVED, max(bins / 2, _RESOLVED + 1), 1 / _STEPS_IN_A_BIN)
-    return places, np.minimum(np.rint(HARMONICS[:, None] * places), bins).astype(np.int32)
+    return places, np.minimum(np.rint(HARMONICS[:, None] * places), bins).astype(np.intp)
 
 
 def _best_within(strengths: np.ndarray, places: np.ndarray, window: np.ndarray) -> int:

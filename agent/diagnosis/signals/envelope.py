@@ -58,12 +58,13 @@ def demodulate(spectrum: Spectrum, *, bins: int) -> Demodulated:
         ratios.append(_mean_over_median(split, medians))
         kurtosis = kurtosis or _kurtosis(split[0])
         power *= 1 / (_KNEE * median(medians)[:, None])
-        envelopes += list(np.log1p(power))
+        power += 1
+        envelopes += list(np.log(power, out=power))
     spikiness = np.concatenate(ratios)[: len(_WIDE_BANDS)]
     widths = [len(band) for band in bands]
 
     # Rare impacts, as on a slow shaft, add little to a band's power, and show only once the noise is cut away.
-    spikiest = max(range(len(bands)), key=lambda band: np.mean(envelopes[band] > _SPIKE))
+    spikiest = int(np.argmax([np.count_nonzero(envelope > _SPIKE) / len(envelope) for envelope in envelopes]))
     envelopes.append(np.maximum(envelopes[spikiest] - _SPIKE, 0))
     widths.append(widths[spikiest])
 
@@ -134,13 +135,13 @@ def _medians(split: np.ndarray) -> np.ndarray:
 
 
 def _mean_over_median(split: np.ndarray, medians: np.ndarray) -> np.ndarray:
-    return split.mean(axis=2) / medians * np.log(2)  # which makes it 1 for noise
+    return split.sum(axis=2) / medians * (np.log(2) / split.shape[2])  # which makes it 1 for noise
 
 
 def _kurtosis(pieces: np.ndarray) -> float:
     """Of a band in its usual piece, from its squared envelope (pieces, samples)."""
-    relative = pieces / (pieces.mean(axis=1, keepdims=True) + TINY)
-    return 1.5 * float(median(np.square(relative).mean(axis=1)))
+    squares, sums = np.vecdot(pieces, pieces).astype(np.float64), pieces.sum(axis=1, dtype=np.float64)
+    return 1.5 * pieces.shape[1] * float(median(squares / (np.square(sums) + TINY**2)))
 
 
 def _shrink(envelope: np.ndarray, length: int) -> np.ndarray:
