@@ -17,7 +17,7 @@ from agent.diagnosis.parameters import DEFAULTS, Parameters
 from agent.diagnosis.persistence import Persistent
 from agent.diagnosis.verdict import Levels, Severity, State, Status, Verdict, Zone
 from agent.diagnosis.witnesses.activity import Activity, has_tones
-from agent.diagnosis.witnesses.baseline import BaselineWitness
+from agent.diagnosis.witnesses.baseline import BaselineWitness, Others
 from agent.diagnosis.witnesses.classifier import ClassifierWitness
 from agent.diagnosis.witnesses.lines import LinesWitness
 from agent.diagnosis.witnesses.severity import Escalation
@@ -71,7 +71,7 @@ class Judge:
         """Give the best verdict that the evidence supports, since no more will come."""
         if not (self.activity.stopped or self.activity.flaw.value):
             self.classifier.conclude()
-        self.lines.conclude()
+        self.lines.conclude(parameters)
         self.escalation.conclude()
         self._decide(parameters)
 
@@ -91,66 +91,61 @@ class Judge:
         return Verdict(state, fault, severity, reason, *evidence)
 
     def _see_levels(self, levels: Levels | None, parameters: Parameters) -> None:
-        """The zone lasts by its worse half, so that a machine between C and D is not left in A."""
         zone = levels.iso_zone if levels else None
-        lasting, pending = self.zone.value, self.zone.pending
-        if zone and pending and zone > (lasting or "") and pending > (lasting or ""):
-            zone = min(zone, pending)
-            self.zone.candidate = zone
+        lasting, pending = self.zone.value or "", self.zone.pending or ""
+        if zone and min(zone, pending) > lasting:  # a look in D bears out one in C, and the reverse, as far as C
+            zone = self.zone.candidate = min(zone, self.zone.pending or zone)
         self.zone.observe(zone, needed=parameters.zone_looks)
         self.levels = levels and replace(levels, lasting_zone=self.zone.value)
 
     def _see_vibration(self, look: Features, vibration: Vibration, machine: Machine, parameters: Parameters) -> None:
-        assert look.levels
+        # 1. Put the look on the scale of the sensor's history.
         if not look.flaw:
             self.gain.see(vibration, parameters)
         levels = levels_of(vibration, gain_db=self.gain.db)
-        rpm = look.rpm if look.rpm and look.rpm >= 1 else None
-        speed = self.speedometer.read(vibration, rpm, parameters)
-        # A machine with tones that is far quieter than when it was damaged may have been repaired.
+        speed = self.speedometer.read(vibration, look.running_rpm, parameters)
+
+        # 2. Does the machine run? One with tones that is far quieter than when it was damaged may have been repaired.
         only_sound = has_tones(vibration, parameters)
         running_db = self.baseline.running_db(speed=speed, only_sound=only_sound, parameters=parameters)
-        self.activity.see(
-            look, fall_db=0.0 if running_db is None else running_db - levels[LEVEL], parameters=parameters
-        )
+        fall_db = 0.0 if running_db is None else running_db - levels[LEVEL]
+        self.activity.see(look, fall_db=fall_db, parameters=parameters)
         if self.activity.stopped or self.activity.flaw.value not in (None, "saturated"):
             self.baseline.pause()
             return
 
+        # 3. Hear the witnesses. Lines can be read in a saturated signal, and in one that may be of rest.
         surely_running = self.activity.motion == "running"
-        sign = self.lines.see(
+        learnt = self.baseline.evidence.learnt == 1
+        risen = self.lines.see(
             look,
             machine,
             speed=speed,
             running=self.baseline.running,
-            learnt=self.baseline.evidence.learnt == 1,
+            learnt=learnt,
             may_clear=surely_running,
             parameters=parameters,
         )
-        named = self.lines.alarm.on or self.classifier.alarmed
+        others = Others(
+            alarmed=self.lines.alarm.on or self.classifier.alarmed,
+            suspect=self.lines.suspect.state.pending,
+            row_risen=risen is not None,
+        )
         if surely_running and not self.activity.flaw.value:
-            self.baseline.see(
-                look,
-                levels,
-                speed=speed,
-                learn=machine.learn,
-                row_risen=sign is not None,
-                suspect=self.lines.suspect.state.pending,
-                others_alarmed=named,
-                parameters=parameters,
-            )
+            self.baseline.see(look, levels, speed=speed, learn=machine.learn, others=others, parameters=parameters)
             calm = self.lines.vouches and not self.baseline.alarm.state.pending
             self.classifier.see_others(calm=calm, parameters=parameters)
         else:
             self.baseline.pause()
+
+        # 4. Name and grade what they found.
         if self.alarmed:
-            self.lines.name_risen(sign, parameters)
-        if self.alarmed or self.lines.suspect.on:
+            self.lines.name_risen(risen, parameters)
+        if look.levels and (self.alarmed or self.lines.suspect.on):
             # A rise that nothing ties to the bearing, such as cavitation's, is critical only if it goes on growing.
-            rise_db = (self.baseline.level_rise_db or 0.0) if named else 0.0
-            self.escalation.see(
-                look.levels, level_db=float(levels[LEVEL]), speed=speed, over_baseline_db=rise_db, parameters=parameters
-            )
+            rise_db = (self.baseline.level_rise_db or 0.0) if others.alarmed else 0.0
+            level_db = float(levels[LEVEL])
+            self.escalation.see(look.levels, level_db=level_db, speed=speed, rise_db=rise_db, parameters=parameters)
 
     def _decide(self, parameters: Parameters) -> None:
         if self.alarmed:

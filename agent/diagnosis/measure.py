@@ -54,6 +54,11 @@ class Features:
     flaw: Flaw | None = None
     vibration: Vibration | None = None
 
+    @property
+    def running_rpm(self) -> float | None:
+        """The stated speed, unless it says that the shaft stands still."""
+        return self.rpm if self.rpm and self.rpm >= 1 else None
+
 
 def measure(look: Look, machine: Machine) -> Features:
     seconds = len(look.samples) / look.rate

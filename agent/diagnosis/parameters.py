@@ -25,6 +25,7 @@ class Parameters:
     shaft_score: float = 12.0  # decibels of harmonics, each over its number, that show a shaft
     plain_tone_db: float = 20.0  # a harmonic counts for no more
     fewest_turns: float = 6.0  # in a look, for its harmonics to show the speed
+    resolving_turns: float = 30.0  # and to tell a defect from a harmonic just beside it
 
     # Rows, and what explains them
     defect_orders: tuple[float, float] = (2.2, 14.0)  # where races and rolling elements are struck
@@ -88,6 +89,7 @@ class Parameters:
     votes_to_clear: int = 12
     baseline_looks: int = 3
     looks_to_clear: int = 5
+    looks_to_rename: int = 3
     zone_looks: int = 2
     longest_wait: float = 60.0  # seconds for which a change must last
 

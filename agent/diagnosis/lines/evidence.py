@@ -1,53 +1,55 @@
 """A reading as the verdict shows it, with the reason why it cannot rule damage out, if there is one."""
 
-from dataclasses import replace
-
 from agent.diagnosis.lines.reading import Reading
+from agent.diagnosis.lines.rows import sideband_heights
+from agent.diagnosis.lines.scene import Scene
 from agent.diagnosis.lines.signs import Sign
-from agent.diagnosis.machine import Machine
-from agent.diagnosis.measure import Features
-from agent.diagnosis.parameters import Parameters
-from agent.diagnosis.verdict import DefectLine, LinesEvidence, RowEvidence
+from agent.diagnosis.verdict import DefectLine, LinesEvidence, Part, RowEvidence
 
 
-def gather_evidence(
-    look: Features, machine: Machine, reading: Reading, sign: Sign | None, *, looks: int, parameters: Parameters
-) -> LinesEvidence:
-    """`looks` are those that the reading adds up."""
-    shaft, row = reading.shaft, None
+def gather_evidence(reading: Reading, sign: Sign | None, scene: Scene) -> LinesEvidence:
+    shaft, row = scene.shaft, None
     if sign and sign.row:
         order = sign.row.hz / shaft.hz if shaft else None
         row = RowEvidence(sign.row.hz, order, sign.row.strength_db, sign.rise_db)
     return LinesEvidence(
-        abstained=_obstacle(look, machine, reading, looks, parameters),
+        abstained=_obstacle(scene),
         rpm=60 * shaft.hz if shaft else None,
-        lines=tuple(_with_echo(line, sign) for line in reading.lines),
+        lines=tuple(_defect_line(part, reading, sign, scene) for part in reading.expected),
         rpm_found=bool(shaft and shaft.found),
         row=row,
     )
 
 
-def _with_echo(line: DefectLine, sign: Sign | None) -> DefectLine:
-    if not (sign and sign.kind == "echo" and sign.row and line.part == sign.part and sign.margin_db >= 0):
-        return line
-    return replace(line, found_hz=sign.row.hz, strength_db=sign.row.strength_db, echo=True, interference=None)
+def _defect_line(part: Part, reading: Reading, sign: Sign | None, scene: Scene) -> DefectLine:
+    assert scene.bearing
+    expected_hz, visible_db = scene.bearing.orders[part] * scene.shaft_hz, scene.parameters.visible_db
+    if sign and sign.row and (sign.kind, sign.part) == ("echo", part) and sign.row.strength_db > visible_db:
+        return DefectLine(part, expected_hz, sign.row.hz, sign.row.strength_db, 0, echo=True)
+    fitting = (candidate.row for candidate in reading.candidates if part in candidate.parts)
+    row = next(fitting, reading.expected[part])
+    if row.strength_db <= visible_db:
+        return DefectLine(part, expected_hz, None, row.strength_db, 0)
+    sidebands = 0
+    if carrier := {"inner_race": 1.0, "ball": scene.bearing.cage}.get(part):
+        heights = sideband_heights(scene.envelope, hz=row.hz, spacing_hz=carrier * scene.shaft_hz)
+        sidebands = int((heights >= visible_db).sum())
+    return DefectLine(part, expected_hz, row.hz, row.strength_db, row.harmonics, sidebands, False, reading.rows[row])
 
 
-def _obstacle(look: Features, machine: Machine, reading: Reading, looks: int, parameters: Parameters) -> str | None:
-    assert look.vibration
-    rate, seconds = look.vibration.rate, look.vibration.envelope.seconds
+def _obstacle(scene: Scene) -> str | None:
+    rate, parameters = scene.vibration.rate, scene.parameters
     if rate < parameters.lowest_rate:
         return f"defect lines need a sample rate of {parameters.lowest_rate:.0f} Hz to rule damage out"
-    if look.rpm_swing > 1:
+    if scene.look.rpm_swing > 1:
         return "defect lines need a steadier speed than that of a start or a stop"
-    if reading.shaft is None:
-        if seconds * looks < 1:
-            return f"defect lines need a second of signal, not {seconds * looks:.2g} s"
-        return None
-    turns = reading.shaft.hz * seconds
-    if turns < parameters.fewest_turns / 2 or turns * looks < 2 * parameters.fewest_turns:
-        needed = f"{2 * parameters.fewest_turns:.0f} revolutions, and {parameters.fewest_turns / 2:.0f} in each burst"
-        return f"defect lines need {needed}, not {turns:.1f}"
-    if machine.bearing and rate < (needed_rate := 10 * machine.bearing.inner_race * reading.shaft.hz):
+    if scene.shaft is None:
+        seconds = scene.envelope.seconds * scene.looks
+        return f"defect lines need a second of signal, not {seconds:.2g} s" if seconds < 1 else None
+    in_each, in_all = parameters.fewest_turns / 2, 2 * parameters.fewest_turns
+    if scene.turns < in_each or scene.turns * scene.looks < in_all:
+        return f"defect lines need {in_all:.0f} revolutions, and {in_each:.0f} in each burst, not {scene.turns:.1f}"
+    needed_rate = 10 * scene.bearing.inner_race * scene.shaft_hz if scene.bearing else 0
+    if rate < needed_rate:
         return f"defect lines need a sample rate of {needed_rate:.0f} Hz at this speed, not {rate:.0f} Hz"
     return None

@@ -3,60 +3,67 @@
 import math
 
 from agent.diagnosis.lines.rows import Row
-from agent.diagnosis.lines.shaft import Shaft
-from agent.diagnosis.parameters import Parameters
+from agent.diagnosis.lines.scene import Scene
 from agent.diagnosis.signals.spectrum import MAINS_DRIFT, MAINS_HZ
 from agent.diagnosis.verdict import Interference
 
 
-def explain(
-    row: Row, *, shaft: Shaft | None, seconds: float, impulsiveness_db: float, swing: float, parameters: Parameters
-) -> Interference | None:
-    """What makes the row, if no bearing need. `swing` is the share by which the stated speed changed in the look."""
-    blur_hz = parameters.blur_bins / seconds
-    smear_hz = min(swing, parameters.slip) / 2 * row.hz  # order tracking smears hum, and past that leaves no row of it
-    if _on_mains(row.hz, slack_hz=blur_hz + smear_hz):
+def explain(row: Row, scene: Scene) -> Interference | None:
+    """What makes the row, if it takes no bearing to."""
+    if _on_mains(row, scene):
         return "mains"
-    if shaft and shaft.found and abs(math.remainder(row.hz, shaft.hz / 2)) <= blur_hz + shaft.doubt * row.hz:
-        return "shaft"  # looseness, vanes, a coupling, or cylinders that fire once in two turns. A bearing slips
-    if not stands_alone(row, shaft, parameters):
+    if _in_step(row, scene):
+        return "shaft"
+    if not stands_alone(row, scene):
         return "slower_row"  # a belt's joint, or another shaft
-    if shaft and _from_drive(row.hz / shaft.hz, impulsiveness_db, doubt=shaft.doubt, parameters=parameters):
+    if _from_drive(row, scene):
         return "drive"
     return None
 
 
-def stands_alone(row: Row, shaft: Shaft | None, parameters: Parameters) -> bool:
+def stands_alone(row: Row, scene: Scene) -> bool:
     """Whether the row stands above every slower row that contains it."""
-    lead_db = row.strength_db - row.slower_db
-    # An inner race's own sidebands fill that slower row which is nearest the shaft's.
-    own_sidebands = shaft and nearly_in_step(row, shaft, parameters)
-    needed_db = parameters.lead_db / 2 if own_sidebands else parameters.lead_db
-    return lead_db >= min(needed_db, (row.strength_db - parameters.noise_db) / 2)
+    needed_db = scene.parameters.lead_db
+    if nearly_in_step(row, scene):  # an inner race's own sidebands fill that row
+        needed_db /= 2
+    over_noise_db = row.strength_db - scene.parameters.noise_db
+    return row.strength_db - row.slower_db >= min(needed_db, over_noise_db / 2)
 
 
-def nearly_in_step(row: Row, shaft: Shaft, parameters: Parameters) -> bool:
+def nearly_in_step(row: Row, scene: Scene) -> bool:
     """Whether the strongest slower row that contains it is next to the shaft's."""
-    return math.isclose(row.hz / row.divisor, shaft.hz, rel_tol=2 * parameters.slip)
+    return math.isclose(row.hz / row.divisor, scene.shaft_hz, rel_tol=2 * scene.parameters.slip)
 
 
-def _on_mains(hz: float, *, slack_hz: float) -> bool:
-    """Leakage, magnetic pull and rectifiers."""
-    slack_hz += MAINS_DRIFT * hz
-    return any(abs(hz - multiple * mains) <= slack_hz for mains in MAINS_HZ for multiple in (1, 2, 4, 6))
+def _on_mains(row: Row, scene: Scene) -> bool:
+    """Leakage, magnetic pull and rectifiers. Order tracking smears them, and past a little leaves no row at all."""
+    smear = min(scene.look.rpm_swing, scene.parameters.slip) / 2
+    slack_hz = scene.parameters.blur_bins / scene.envelope.seconds + (MAINS_DRIFT + smear) * row.hz
+    return any(abs(row.hz - multiple * mains) <= slack_hz for mains in MAINS_HZ for multiple in (1, 2, 4, 6))
 
 
-def _from_drive(order: float, impulsiveness_db: float, *, doubt: float, parameters: Parameters) -> bool:
+def _in_step(row: Row, scene: Scene) -> bool:
+    """Looseness, vanes, a coupling, or cylinders that fire once in two turns. A bearing slips, and is out of step."""
+    shaft = scene.shaft
+    if not (shaft and shaft.found):
+        return False
+    slack_hz = scene.parameters.blur_bins / scene.envelope.seconds + shaft.doubt * row.hz
+    return abs(math.remainder(row.hz, shaft.hz / 2)) <= slack_hz
+
+
+def _from_drive(row: Row, scene: Scene) -> bool:
     """The field turns a little faster than the shaft, by the motor's slip, which grows as a drive slows it down.
 
     Sidebands of the switching frequency, and of the rotor bars', beat at the number of poles for each turn of the
     field. They are tones, with no impacts at all. A drive's six commutations in each cycle do make slight impacts.
     """
-
-    def just_over(multiple: int, slip: float) -> bool:
-        synchronous = multiple * math.floor(order * (1 + doubt) / multiple)
-        return order * (1 - doubt) <= synchronous * (1 + slip)
-
-    if impulsiveness_db < parameters.smooth_db:
-        return just_over(2, parameters.motor_slip)
-    return impulsiveness_db < parameters.impacts_db and just_over(6, parameters.motor_slip / 4)
+    shaft, parameters = scene.shaft, scene.parameters
+    if shaft is None or scene.vibration.impulsiveness_db >= parameters.impacts_db:
+        return False
+    if scene.vibration.impulsiveness_db < parameters.smooth_db:
+        multiple, slip = 2, parameters.motor_slip
+    else:
+        multiple, slip = 6, parameters.motor_slip / 4
+    order = row.hz / shaft.hz
+    synchronous = multiple * math.floor(order * (1 + shaft.doubt) / multiple)
+    return order * (1 - shaft.doubt) <= synchronous * (1 + slip)

@@ -4,45 +4,54 @@ A defect that is carried in and out of the load zone has sidebands as far apart 
 for an inner race, the cage's for a ball (McFadden and Smith 1984). An outer race stands still, and needs none.
 """
 
-from agent.diagnosis.bearings import Bearing
 from agent.diagnosis.lines.rows import Row, sideband_heights
-from agent.diagnosis.lines.shaft import Shaft
-from agent.diagnosis.parameters import Parameters
-from agent.diagnosis.signals.envelope import Envelope
+from agent.diagnosis.lines.scene import Scene
 from agent.diagnosis.verdict import Part
 
-Window = tuple[float, float]  # the lowest and the highest rate, in Hz
+Windows = dict[Part, tuple[float, float]]  # the lowest and the highest rate, in Hz
 
 
-def part_windows(bearing: Bearing | None, shaft: Shaft, parameters: Parameters) -> dict[Part, Window]:
+def part_windows(scene: Scene) -> Windows:
     """Where each part's row may lie. Without a bearing, only the races of the usual ball bearings have a place."""
-    if bearing is None:
-        usual: dict[Part, Window] = {"outer_race": parameters.outer_orders, "inner_race": parameters.inner_orders}
+    shaft, parameters = scene.shaft, scene.parameters
+    if shaft is None:
+        return {}
+    if scene.bearing is None:
+        usual: Windows = {"outer_race": parameters.outer_orders, "inner_race": parameters.inner_orders}
         return {part: (low * shaft.hz, high * shaft.hz) for part, (low, high) in usual.items()}
-    windows: dict[Part, Window] = {}
-    for part, order in bearing.orders.items():
+    windows: Windows = {}
+    for part, order in scene.bearing.orders.items():
         # A lagging cage, or a contact angle under load, moves the inner race's rate by a smaller share than the others.
         leeway = shaft.doubt + parameters.slip * (1 if part == "inner_race" else 1.5)
         windows[part] = order * shaft.hz * (1 - leeway), order * shaft.hz * (1 + leeway)
     return windows
 
 
-def parts_of(
-    row: Row, envelope: Envelope, *, windows: dict[Part, Window], shaft: Shaft, parameters: Parameters
-) -> list[Part]:
+def parts_of(row: Row, windows: Windows, scene: Scene) -> list[Part]:
     """Those that the row fits by its rate and its sidebands."""
     parts = [part for part, (low, high) in windows.items() if low <= row.hz <= high]
     if "ball" in windows and windows["ball"][0] <= 2 * row.hz <= windows["ball"][1]:
         parts.append("ball")  # it strikes one race harder than the other, and so shows its spin
-    if "inner_race" in parts:
-        needed_db = max(parameters.visible_db, row.strength_db - parameters.sideband_depth_db)
-        if nearest_sidebands_db(row, envelope, shaft.hz) >= needed_db:
-            return ["inner_race"]
-        if shaft.hz * envelope.seconds < parameters.fewest_turns:
-            return []  # so few turns could not show them
-        parts.remove("inner_race")
-    return parts
+    if "inner_race" not in parts:
+        return parts
+    parameters = scene.parameters
+    if _sidebands_db(row, scene, orders=1) >= max(
+        parameters.visible_db, row.strength_db - parameters.sideband_depth_db
+    ):
+        return ["inner_race"]
+    if scene.turns < parameters.fewest_turns:
+        return []  # so few turns could not show sidebands
+    return [part for part in parts if part != "inner_race"]
 
 
-def nearest_sidebands_db(row: Row, envelope: Envelope, spacing_hz: float) -> float:
-    return float(sideband_heights(envelope, hz=row.hz, spacing_hz=spacing_hz)[:, :2].mean())
+def speed_may_be_wrong(row: Row, scene: Scene) -> bool:
+    """With no geometry to check it, an inner race passes for an outer one if the shaft's speed is taken double."""
+    if not (scene.shaft and scene.shaft.found):
+        return True
+    as_high_db = _sidebands_db(row, scene, orders=1) - scene.parameters.lead_db / 2
+    return _sidebands_db(row, scene, orders=0.5) >= max(scene.parameters.visible_db, as_high_db)
+
+
+def _sidebands_db(row: Row, scene: Scene, *, orders: float) -> float:
+    """The height of the nearest ones, which lie that many `orders` from the row's lines."""
+    return float(sideband_heights(scene.envelope, hz=row.hz, spacing_hz=orders * scene.shaft_hz)[:, :2].mean())

@@ -27,7 +27,7 @@ class Activity:
 
     def see(self, look: Features, *, fall_db: float, parameters: Parameters) -> None:
         """`fall_db` is how far the look is under the machine's running level, if that is known."""
-        halted = look.rpm is not None and look.rpm < 1
+        halted = look.rpm is not None and look.running_rpm is None
         if look.vibration:
             self.motion = _motion(look, look.vibration, halted=halted, fall_db=fall_db, parameters=parameters)
         elif halted and look.flaw != "garbled":

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,14 @@ from agent.diagnosis.signals.levels import BANDS
 from agent.diagnosis.verdict import BaselineEvidence
 
 _MOST_BASELINES = 12
+
+
+class Others(NamedTuple):
+    """What the other witnesses make of the same look."""
+
+    alarmed: bool
+    suspect: bool
+    row_risen: bool
 
 
 @dataclass
@@ -54,9 +63,7 @@ class BaselineWitness:
         *,
         speed: float,
         learn: float,
-        row_risen: bool,
-        suspect: bool,
-        others_alarmed: bool,
+        others: Others,
         parameters: Parameters,
     ) -> None:
         """Take in a look of the running machine, whose `levels` are at the gain of its history."""
@@ -77,18 +84,18 @@ class BaselineWitness:
             width = look.vibration.rate / 2 / BANDS
             self.evidence = BaselineEvidence(1.0, found.rise_db, (found.band * width, (found.band + 1) * width))
             self.level_rise_db = found.level_rise_db
-            high, calm = found.high or (found.raised and row_risen), found.calm
+            high, calm = found.high or (found.raised and others.row_risen), found.calm
         else:
             self.evidence, self.level_rise_db = BaselineEvidence(progress), None
             high, calm = self._while_learning(comparable, levels, speed, parameters)
             if calm:
                 baseline.learn(levels, seconds=step)
-                baseline.sound &= not others_alarmed
+                baseline.sound &= not others.alarmed
 
         wait = min(learn / 100, parameters.longest_wait)
         looks = parameters.baseline_looks
         wait *= 10 if self.alarm.on else 1
-        calm &= not suspect  # an open alarm never falls back to a suspicion
+        calm &= not others.suspect  # an open alarm never falls back to a suspicion
         self.alarm.observe(high=high, calm=calm, to_raise=looks, to_clear=looks, now=self.running, wait=wait)
 
     def _while_learning(

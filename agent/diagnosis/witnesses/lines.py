@@ -1,11 +1,13 @@
 """The envelope spectrum as a witness: whether a sign of damage stands in it, look after look."""
 
-from dataclasses import dataclass, field, replace
+import math
+from dataclasses import dataclass, field
 
 from agent.diagnosis.history.known_rows import KnownRows
 from agent.diagnosis.lines.average import Average, add_look, sum_up
 from agent.diagnosis.lines.evidence import gather_evidence
 from agent.diagnosis.lines.reading import Reading, read_rows
+from agent.diagnosis.lines.scene import Scene
 from agent.diagnosis.lines.shaft import find_shaft
 from agent.diagnosis.lines.signs import Sign, impact_signs, row_sign
 from agent.diagnosis.look import full_seconds
@@ -13,7 +15,6 @@ from agent.diagnosis.machine import Machine
 from agent.diagnosis.measure import Features
 from agent.diagnosis.parameters import Parameters
 from agent.diagnosis.persistence import Alarm, Persistent
-from agent.diagnosis.signals.envelope import Envelope
 from agent.diagnosis.verdict import LinesEvidence, Part
 
 
@@ -45,27 +46,18 @@ class LinesWitness:
         parameters: Parameters,
     ) -> Sign | None:
         """Take in a look, after `running` seconds. Returns the sign of a row that has risen over its history."""
-        assert look.vibration
-        rpm = look.rpm if look.rpm and look.rpm >= 1 else None
-        self.average = add_look(self.average, look.vibration.envelope, rpm=rpm, parameters=parameters)
-        envelope = sum_up(self.average, look.vibration.envelope, full_seconds=full_seconds(rpm), parameters=parameters)
-        shaft = find_shaft(look.vibration, rpm=rpm, rpm_range=machine.rpm, parameters=parameters)
-        reading = read_rows(
-            envelope, look.vibration, shaft=shaft, bearing=machine.bearing, swing=look.rpm_swing, parameters=parameters
-        )
+        scene = self._add_up(look, machine, parameters)
+        reading = read_rows(scene)
         learnt &= self.known.looks >= parameters.fewest_looks
-        signs = self._signs(look, machine, reading, envelope, speed=speed, learnt=learnt, parameters=parameters)
-        sign = max(signs, key=_weight, default=None)
+        signs = self._row_signs(reading, scene, speed=speed, learnt=learnt) + impact_signs(reading, scene)
         if not learnt:
-            self.known.note(reading.rows, speed=speed, shaft_hz=shaft.hz if shaft else 0.0, parameters=parameters)
+            self.known.note(list(reading.rows), speed=speed, shaft_hz=scene.shaft_hz, parameters=parameters)
 
+        sign = max(signs, key=_weight, default=None)
         suspect = sign is not None and sign.margin_db > -parameters.suspect_db
-        self._persist(sign if suspect else None, machine, look.age, running, may_clear, parameters)
+        self._persist(sign if suspect else None, scene, running=running, may_clear=may_clear)
         if suspect or not (self.alarm.on or self.suspect.on):
-            self.sign = sign
-            self.evidence = gather_evidence(
-                look, machine, reading, sign, looks=self.average.looks, parameters=parameters
-            )
+            self.sign, self.evidence = sign, gather_evidence(reading, sign, scene)
         return max((one for one in signs if (one.rise_db or 0) > 0), key=_weight, default=None)
 
     def name_risen(self, sign: Sign | None, parameters: Parameters) -> None:
@@ -73,57 +65,52 @@ class LinesWitness:
         if sign and sign.part and not self.part.value:
             self.part.observe(sign.part, needed=parameters.baseline_looks)
 
-    def conclude(self) -> None:
-        if self.sign and self.sign.margin_db >= 0:
+    def conclude(self, parameters: Parameters) -> None:
+        """A recording too short for persistence is judged on what there is."""
+        short = self.average is not None and self.average.looks < parameters.averaged_looks
+        if self.sign and self.sign.margin_db >= 0 and (short or self.alarm.on):
             self.alarm.state.set(True)
             self.part.set(self.sign.part or self.part.value)
         self.suspect.state.set(self.suspect.on or self.suspect.state.pending)
 
-    def _signs(
-        self,
-        look: Features,
-        machine: Machine,
-        reading: Reading,
-        envelope: Envelope,
-        *,
-        speed: float,
-        learnt: bool,
-        parameters: Parameters,
-    ) -> list[Sign]:
-        assert look.vibration
-        shaft, bearing = reading.shaft, machine.bearing
-        signs: list[Sign] = []
-        for candidate in reading.candidates:
-            if self.known.is_fixed(
-                candidate.row, speed=speed, shaft_hz=shaft.hz if shaft else 0, parameters=parameters
-            ):
-                continue
-            rise_db = self.known.rise_db(candidate.row, speed=speed, parameters=parameters) if learnt else None
-            sign = row_sign(
-                candidate, look.vibration, shaft=shaft, bearing=bearing, rise_db=rise_db, parameters=parameters
-            )
-            # A row much weaker than another may be a mere side effect of it, such as a sound race struck by debris.
-            strongest_db = signs[0].row.strength_db if signs and signs[0].row else 0
-            overshadowed = candidate.row.strength_db < strongest_db - (parameters.lead_db if bearing else 0)
-            signs.append(replace(sign, part=None) if overshadowed else sign)
-        return signs + impact_signs(look, reading, envelope, bearing=bearing, parameters=parameters)
+    def _add_up(self, look: Features, machine: Machine, parameters: Parameters) -> Scene:
+        vibration, rpm = look.vibration, look.running_rpm
+        assert vibration
+        self.average = add_look(self.average, vibration.envelope, rpm=rpm, parameters=parameters)
+        envelope = sum_up(self.average, vibration.envelope, full_seconds=full_seconds(rpm), parameters=parameters)
+        shaft = find_shaft(vibration, rpm=rpm, rpm_range=machine.rpm, parameters=parameters)
+        return Scene(look, vibration, envelope, self.average.looks, shaft, machine.bearing, parameters)
 
-    def _persist(
-        self, sign: Sign | None, machine: Machine, now: float, running: float, may_clear: bool, parameters: Parameters
-    ) -> None:
+    def _row_signs(self, reading: Reading, scene: Scene, *, speed: float, learnt: bool) -> list[Sign]:
+        known, parameters = self.known, scene.parameters
+        moving = [
+            candidate
+            for candidate in reading.candidates
+            if not known.is_fixed(candidate.row, speed=speed, shaft_hz=scene.shaft_hz, parameters=parameters)
+        ]
+        signs = []
+        for candidate in moving:
+            rise_db = known.rise_db(candidate.row, speed=speed, parameters=parameters) if learnt else None
+            signs.append(row_sign(candidate, scene, rise_db=rise_db, strongest_db=moving[0].row.strength_db))
+        return signs
+
+    def _persist(self, sign: Sign | None, scene: Scene, *, running: float, may_clear: bool) -> None:
         """`sign` is null unless it is at least suspect, so an open alarm never falls back to that."""
-        high = sign is not None and sign.margin_db >= 0
-        plain = sign is not None and sign.margin_db >= parameters.scatter_db
+        parameters, now = scene.parameters, scene.look.age
+        margin_db = sign.margin_db if sign else -math.inf
+        part = sign.part if sign else None
+        fits_given_bearing = bool(part and scene.bearing)
+        to_raise = 1 if margin_db >= parameters.scatter_db else 2
+        to_clear = parameters.looks_to_clear
         # A start or a change of speed can mimic a row, but hardly at a given bearing's rate. A sensor that has long
         # been quiet can afford to sit one out.
-        fits = sign is not None and sign.part is not None and machine.bearing is not None
-        wait = 0.0 if fits or self.alarm.on else min(running / 20, parameters.longest_wait)
+        wait = 0.0 if fits_given_bearing or self.alarm.on else min(running / 20, parameters.longest_wait)
         calm = sign is None and may_clear
-        to_clear = parameters.looks_to_clear
-        self.alarm.observe(high=high, calm=calm, to_raise=1 if plain else 2, to_clear=to_clear, now=now, wait=wait)
+        self.alarm.observe(high=margin_db >= 0, calm=calm, to_raise=to_raise, to_clear=to_clear, now=now, wait=wait)
         self.suspect.observe(high=sign is not None, calm=calm, to_raise=2, to_clear=to_clear, now=now, wait=wait)
-        if sign and sign.part and high and self.alarm.on:
-            self.part.observe(sign.part, needed=3 if self.part.value else 1 if plain or fits else 2)
+        if part and margin_db >= 0 and self.alarm.on:
+            to_name = 1 if fits_given_bearing else to_raise
+            self.part.observe(part, needed=parameters.looks_to_rename if self.part.value else to_name)
 
 
 def _weight(sign: Sign) -> tuple[bool, float]:

@@ -17,13 +17,11 @@ class Escalation:
     onset_db: list[float] = field(default_factory=list)  # the level of the first looks that showed the signs
     onset_speed: float = 1.0
 
-    def see(
-        self, levels: Levels, *, level_db: float, speed: float, over_baseline_db: float, parameters: Parameters
-    ) -> None:
-        """`level_db` is at the gain of the sensor's history."""
+    def see(self, levels: Levels, *, level_db: float, speed: float, rise_db: float, parameters: Parameters) -> None:
+        """`level_db` is at the gain of the sensor's history, and `rise_db` is over its baseline."""
         if not self.onset_db:
             self.onset_speed = speed
-        growth_db = over_baseline_db
+        growth_db = rise_db
         if same_speed(speed, self.onset_speed, parameters):
             if len(self.onset_db) < parameters.baseline_looks:
                 self.onset_db.append(level_db)
