@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from agent.recordings.entry import Entry
 
 Rate = Annotated[float | None, Option(help="Samples a second, where the file does not say.")]
-Unit = Annotated[str | None, Option(help="g, m/s2 or raw, where the file does not say.")]
+Unit = Annotated[str | None, Option(help="Such as g, mg, m/s2, mm/s2, in/s2 or raw, where the file does not say.")]
 Rpm = Annotated[float | None, Option(help="Nominal shaft speed.")]
 Channel = Annotated[str | None, Option(help="A name, or a column counted from 1; x,y,z for three axes.")]
 RpmOrRange = Annotated[str | None, Option(help="Nominal shaft speed, or the range that it stays in, such as 600-1500.")]
@@ -25,7 +25,7 @@ _RANGES = {"rate": (limits.LOWEST_RATE, limits.HIGHEST_RATE), "rpm": (0, limits.
 
 def fill_blanks(entries: list["Entry"], **options: Any) -> list["Entry"]:
     """Check the options, and give them to the entries that leave those fields out."""
-    from agent.config.fields import parse_unit
+    from agent.config.units import parse_unit
     from agent.diagnosis.bearings import parse_bearing
 
     given = {name: value for name, value in options.items() if value is not None}

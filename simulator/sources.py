@@ -9,7 +9,7 @@ import numpy as np
 
 from agent.recordings.entry import Entry
 from agent.recordings.formats import SUFFIXES
-from agent.recordings.formats.parquet import is_dataset
+from agent.recordings.formats.dataset import is_dataset
 from agent.recordings.manifest import is_manifest, read_manifest
 from agent.recordings.recording import Recording
 from models.errors import UserError

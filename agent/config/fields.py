@@ -4,23 +4,13 @@ import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Literal
 
 import numpy as np
 
 from agent.config import limits
 from models.errors import UserError
 
-Unit = Literal["g", "m/s2", "raw"]
-
-_UNITS: dict[str, Unit] = {"g": "g", "raw": "raw", "m/s2": "m/s2", "m/s^2": "m/s2", "m/s²": "m/s2"}
 _SAMPLE_TYPES = {"float32": "f4", "float64": "f8", "int16": "i2", "int32": "i4"}
-
-
-def parse_unit(text: object) -> Unit:
-    if unit := _UNITS.get(str(text).strip().lower()):
-        return unit
-    raise UserError(f"unit {text!r:.40} is not one of g, m/s2, raw")
 
 
 @lru_cache(maxsize=64)

@@ -19,8 +19,9 @@ from pydantic import (
 
 from agent.config import limits
 from agent.config.durations import parse_duration
-from agent.config.fields import Unit, parse_axes, parse_dtype, parse_rpm_range, parse_unit
+from agent.config.fields import parse_axes, parse_dtype, parse_rpm_range
 from agent.config.keys import FrameKeys
+from agent.config.units import StatedUnit, parse_unit
 from agent.diagnosis.bearings import parse_bearing
 from agent.diagnosis.machine import Machine
 from agent.diagnosis.verdict import IsoClass
@@ -69,7 +70,7 @@ class SensorConfig(BaseModel):
     rate: float | None = Field(
         default=None, ge=limits.LOWEST_RATE, le=limits.HIGHEST_RATE, description="Samples a second"
     )
-    unit: Annotated[Unit, BeforeValidator(parse_unit)] | None = Field(
+    unit: Annotated[StatedUnit, BeforeValidator(parse_unit)] | None = Field(
         default=None, description="Unit of the scaled samples"
     )
     dtype: Annotated[str, AfterValidator(_known_dtype)] | None = Field(

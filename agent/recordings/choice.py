@@ -5,28 +5,38 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from agent.config import limits
-from agent.config.fields import Unit, parse_axes, parse_unit
+from agent.config.fields import parse_axes
+from agent.config.units import CONVERSIONS, Conversion, acceleration, parse_unit, plain_unit
+from agent.recordings.clock import Clock, roundest
 from agent.recordings.entry import Entry
-from agent.recordings.formats.contents import Channel, roundest
-from agent.recordings.spelling import OTHER_UNITS, SECONDS, acceleration, plain_unit, split_unit
+from agent.recordings.formats.contents import Channel
+from agent.recordings.spelling import OTHER_UNITS, SECONDS, split_unit
 from models.errors import UserError
 
 _SAME_RATE = 0.005  # relative; a header may hold a rounded rate
 _LISTED = 24  # channels in a message
 _SPECTRUM = "this is a spectrum, not a waveform: export the time signal"
-_NOT_SIGNALS = {"time": "the time", "counter": "a counter", "speed": "the speed", "text": "no numbers"}
+_NOT_SIGNALS = {"time": "the time", "counter": "a counter", "speed": "the speed", "text": "no samples"}
+_ACCELERATION = re.compile(r"acc|beschl|(?<![a-z])a[ _]?[xyz](?![a-z])", re.IGNORECASE)
+_RAW = Conversion("raw")
+
+
+class TimeColumn(NamedTuple):
+    column: int
+    clock: Clock
+    seconds: float  # in its unit
 
 
 class Timing(NamedTuple):
     rate: float
-    clock: int | None = None  # the time column that it came from, to be watched for gaps
+    times: TimeColumn | None = None  # to be watched for gaps
 
 
 def choose_channels(channels: list[Channel], wanted: str | None) -> dict[str, int]:
     """Each axis's name and its channel's index."""
     signals = [index for index, channel in enumerate(channels) if channel.role == "signal"]
     if not signals:
-        raise UserError(_SPECTRUM if any(each.role == "spectrum" for each in channels) else "the file holds no signal")
+        raise UserError(_why_no_signal(channels))
     if not wanted:
         if len(signals) > 1:
             raise UserError(
@@ -54,10 +64,13 @@ def find_channel(channels: list[Channel], wanted: str) -> int:
         lambda number, channel: channel.name == wanted,
         lambda number, channel: str(number) == wanted,
         lambda number, channel: wanted.casefold() in (channel.name.casefold(), split_unit(channel.name)[0].casefold()),
+        lambda number, channel: _is_acceleration_along(channel, wanted),
         lambda number, channel: channel.role == "signal" and not wanted.isdigit() and word.search(channel.name),
     ]
     for test in tests:
         found = [index for index, channel in enumerate(channels) if test(index + 1, channel)]
+        if len(found) > 1:
+            found = [index for index in found if _is_acceleration_along(channels[index], wanted)] or found
         if len(found) == 1:
             return found[0]
         if found:
@@ -66,60 +79,130 @@ def find_channel(channels: list[Channel], wanted: str) -> int:
     raise UserError(f"there is no channel {wanted!r}: choose from {_list(channels, signals)}")
 
 
-def choose_rate(channels: list[Channel], indices: list[int], given: float | None) -> Timing:
-    clocks = [index for index, channel in enumerate(channels) if channel.role == "time" and channel.step]
-    clocks = [index for index in clocks if index < indices[0]][-1:] or clocks  # each signal may follow its own
-    stated = [Timing(rate) for index in indices for rate in channels[index].rates]
-    for index in clocks:
-        if (clock := channels[index]).step and clock.unit in SECONDS:
-            stated.append(Timing(roundest(1 / clock.step / SECONDS[clock.unit]), index))
-    rates = " or ".join(dict.fromkeys(f"{timing.rate:g}" for timing in stated))
+def choose_rate(channels: list[Channel], indices: list[int], given: float | None, notes: list[str]) -> Timing:
+    columns = [_time_column(channels, index) for index in indices]
+    timers = [None if column is None else channels[column] for column in columns]
+    stated = [[*channels[index].rates, *_shown_rate(timer)] for index, timer in zip(indices, timers, strict=True)]
+    telling = {index: rates for index, rates in zip(indices, stated, strict=True) if rates}
+    every = [rate for rates in stated for rate in rates]
+    shared = [rate for rate in every if all(any(_same(rate, own) for own in rates) for rates in telling.values())]
+    if every and not shared:
+        each = (f"{_list(channels, [index])} at {_either(rates)} Hz" for index, rates in telling.items())
+        raise UserError(f"these channels differ in rate, so they are not one recording: {', '.join(each)}")
 
-    if given is not None:
-        if stated and not any(_same(timing.rate, given) for timing in stated):
-            raise UserError(
-                f"the rate was given as {given:g} Hz, but the file says {rates} Hz: leave it out, or correct it"
-            )
-        timing = Timing(given, next((t.clock for t in stated if t.clock is not None and _same(t.rate, given)), None))
-    elif not stated:
-        raise UserError(f"{_why_no_rate(channels, clocks)}: give it with --rate, or in the manifest")
-    elif not all(_same(timing.rate, stated[0].rate) for timing in stated):
-        raise UserError(f"the file gives the rate as {rates} Hz: choose with --rate")
-    else:
-        timing = Timing(stated[0].rate, stated[-1].clock)
-    if not limits.LOWEST_RATE <= timing.rate <= limits.HIGHEST_RATE:
+    if given is None and not shared:
+        raise UserError(f"{_why_no_rate(channels, columns[0])}: give it with --rate, or in the manifest")
+    if given is None and not all(_same(rate, shared[0]) for rate in shared):
+        raise UserError(f"the file gives the rate as {_either(shared)} Hz: choose with --rate")
+    rate = shared[0] if given is None else given
+    if shared and not any(_same(other, rate) for other in shared):
         raise UserError(
-            f"a rate of {timing.rate:g} Hz is outside {limits.LOWEST_RATE:g} to {limits.HIGHEST_RATE:.0f} Hz"
+            f"the rate was given as {rate:g} Hz, but the file says {_either(shared)} Hz: leave it out, or correct it"
         )
-    return timing
+    if not limits.LOWEST_RATE <= rate <= limits.HIGHEST_RATE:
+        raise UserError(f"a rate of {rate:g} Hz is outside {limits.LOWEST_RATE:g} to {limits.HIGHEST_RATE:.0f} Hz")
+    return Timing(rate, None if columns[0] is None else _watched(channels, columns[0], rate, notes))
 
 
-def choose_unit(chosen: list[Channel], entry: Entry) -> tuple[Unit, float]:
+def choose_unit(chosen: list[Channel], entry: Entry, notes: list[str]) -> Conversion:
     """The unit, and the factor that brings stored values to it. Counts, volts and the like are raw without a scale."""
-    given = entry.unit and parse_unit(entry.unit)
-    stated = {acceleration(channel.unit) for channel in chosen}
+    given = CONVERSIONS[parse_unit(entry.unit)] if entry.unit else None
     if entry.scale:
-        return given or "raw", entry.scale
-    if given == "raw" or any(each.counts or plain_unit(each.unit) in OTHER_UNITS for each in chosen):
-        return "raw", 1.0
+        unit, factor = given or _RAW
+        return Conversion(unit, factor * entry.scale)
+    if given == _RAW:
+        return _RAW
+    stated = {acceleration(channel.unit) for channel in chosen}
     if len(stated) > 1:
-        raise UserError(f"these channels are in different units: {', '.join(c.unit or 'none' for c in chosen)}")
+        units = ", ".join(channel.unit or "none" for channel in chosen)
+        raise UserError(f"these channels are in different units ({units}): choose others, or give --unit raw")
     found = stated.pop()
-    if found and given and found[0] != given:
+    if found and given and given not in (found, Conversion(found.unit)):
         raise UserError(
-            f"the unit was given as {given}, but the file says {chosen[0].unit}: leave it out, or correct it"
+            f"the unit was given as {entry.unit}, but the file says {chosen[0].unit}: leave it out, or correct it"
         )
-    return found or (given or "raw", 1.0)
+    conversion = found or given
+    if conversion and (held := _uncalibrated(chosen, conversion)):
+        notes.append(f"the unit {entry.unit or chosen[0].unit} was not used: {held}; give a `scale` in a manifest")
+        return _RAW
+    return conversion or _RAW
 
 
-def _why_no_rate(channels: list[Channel], clocks: list[int]) -> str:
-    for index in clocks:
-        rates = {unit: 1 / (channels[index].step or 1) / seconds for unit, seconds in SECONDS.items()}
+def _why_no_signal(channels: list[Channel]) -> str:
+    if any(channel.role == "spectrum" for channel in channels):
+        return _SPECTRUM
+    held = [f"{_list(channels, [n])} holds {_NOT_SIGNALS[each.role]}" for n, each in enumerate(channels[:_LISTED])]
+    return f"no signal was found: {', '.join(held) or 'there is no row or column of numbers'}"
+
+
+def _is_acceleration_along(channel: Channel, axis: str) -> bool:
+    """So that `x` is `accX` or `ax`, and not the gyroscope's `gyro_x` beside it."""
+    if channel.role != "signal" or axis.lower() not in ("x", "y", "z") or plain_unit(channel.unit) in OTHER_UNITS:
+        return False
+    name = split_unit(channel.name)[0]
+    along = re.search(rf"((?<![a-z])a?|acc[a-z]*){axis}((?![a-z])|acc)", name, re.IGNORECASE)
+    return bool(along and (_ACCELERATION.search(name) or acceleration(channel.unit)))
+
+
+def _uncalibrated(chosen: list[Channel], conversion: Conversion) -> str | None:
+    """Why these samples cannot be in that unit as they stand."""
+    for channel in chosen:
+        if plain_unit(channel.unit) in OTHER_UNITS or " or " in channel.unit:
+            return f"the file says {channel.unit}"
+        if channel.counts and not conversion.is_fine:
+            return "the samples are whole counts"
+    return None
+
+
+def _time_column(channels: list[Channel], signal: int) -> int | None:
+    """Each signal may follow its own time. Of several that stand together, the most telling is taken."""
+    columns = [n for n, each in enumerate(channels) if each.clock and each.table == channels[signal].table]
+    if before := [column for column in columns if column < signal]:
+        previous = max((n for n in range(before[-1]) if channels[n].role == "signal"), default=-1)
+        columns = [column for column in reversed(before) if column > previous]
+
+    def worth(column: int) -> tuple[bool, bool, bool]:
+        timer = channels[column]
+        return bool(_shown_rate(timer)), bool(timer.clock and timer.clock.gives_rate), timer.unit in SECONDS
+
+    return max(columns, key=worth, default=None)
+
+
+def _shown_rate(timer: Channel | None) -> list[float]:
+    if timer and timer.clock and timer.clock.gives_rate and timer.unit in SECONDS:
+        return [roundest(1 / timer.clock.step / SECONDS[timer.unit])]
+    return []
+
+
+def _watched(channels: list[Channel], column: int, rate: float, notes: list[str]) -> TimeColumn | None:
+    timer = channels[column]
+    assert timer.clock
+    if any(not _same(shown, rate) for shown in _shown_rate(timer)):
+        notes.append(f"the times in column {column + 1} show another rate, so they were not searched for gaps")
+        return None
+    if timer.unit in SECONDS:
+        return TimeColumn(column, timer.clock, SECONDS[timer.unit])
+    if not timer.clock.step:
+        return None
+    seconds = 1 / rate / timer.clock.step
+    if timer.clock.gives_rate and timer.clock.step != 1 and not any(_same(seconds, s) for s in SECONDS.values()):
+        notes.append(f"the times in column {column + 1} do not fit {rate:g} Hz in any of {', '.join(SECONDS)}")
+    return TimeColumn(column, timer.clock, seconds)
+
+
+def _why_no_rate(channels: list[Channel], column: int | None) -> str:
+    clock = None if column is None else channels[column].clock
+    if column is not None and clock and clock.gives_rate:
+        rates = {unit: 1 / clock.step / seconds for unit, seconds in SECONDS.items()}
         choices = [f"{rate:.6g} Hz if it is in {unit}" for unit, rate in rates.items() if rate <= limits.HIGHEST_RATE]
-        return f"the time in column {index + 1} has no unit, so the rate is {', or '.join(choices)}"
+        return f"the time in column {column + 1} has no unit, so the rate is {', or '.join(choices)}"
     if any(channel.role == "time" for channel in channels):
         return "the times in the file are too coarse or too uneven to give its sample rate"
-    return "the file does not hold its sample rate"
+    return "no time column was found, and no sample rate under a name that is known"
+
+
+def _either(rates: list[float]) -> str:
+    return " or ".join(dict.fromkeys(f"{rate:g}" for rate in rates))
 
 
 def _same(rate: float, other: float) -> bool:

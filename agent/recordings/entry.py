@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from agent.config.fields import Unit
+from agent.config.units import StatedUnit
 
 
 @dataclass(frozen=True)
@@ -12,7 +12,7 @@ class Entry:
     source: str = ""  # the path as the user wrote it
     channel: str | None = None  # a name or a number; for axes, several between commas, each as `name` or `axis=name`
     rate: float | None = None
-    unit: Unit | None = None
+    unit: StatedUnit | None = None
     scale: float | None = None  # `unit` for each stored count
     rpm: float | None = None
     rpm_range: tuple[float, float] | None = None  # what `rpm` gives if it is a range

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any, get_args
 
 from agent.config import limits
-from agent.config.fields import format_time, parse_rpm_range, parse_unit
+from agent.config.fields import format_time, parse_rpm_range
+from agent.config.units import parse_unit
 from agent.diagnosis.verdict import Part
 from agent.recordings.dates import day_comes_first, parse_date
 from agent.recordings.entry import Entry
-from agent.recordings.spelling import open_text, parse_number, plain_unit, proven_decimal, split_unit
+from agent.recordings.spelling import open_text, parse_number, proven_decimal, split_unit
 from models.errors import UserError
 
 COLUMNS = tuple(field.name for field in fields(Entry) if field.name not in ("source", "rpm_range"))
@@ -25,6 +26,7 @@ _RANGES = {
     "scale": (-limits.LARGEST_SAMPLE, limits.LARGEST_SAMPLE),
     "pulses": (1, 10**6),
 }
+_TOTAL = re.compile(r"((grand |sub)?totals?|sum(me)?|gesamt|count|average|mean)\b[\w :]{0,40}", re.IGNORECASE)
 _FORMULA = re.compile(r"[-=+@'\s]")  # a spreadsheet would run a cell that begins so; it would turn 007 into 7
 
 
@@ -97,9 +99,17 @@ def _read_rows(path: Path) -> tuple[dict[int, dict[str, str]], str]:
             raise UserError(f"line {line} has more cells than there are headings: quote those that hold {separator!r}")
         if row := {name: _text(cell) for name, cell in zip(names, cells, strict=False) if cell and name in COLUMNS}:
             rows[line] = row
+    while rows and _is_total(rows[max(rows)], path.parent):
+        rows.popitem()
     if not rows:
         raise UserError("it lists no recordings")
     return rows, separator
+
+
+def _is_total(row: dict[str, str], folder: Path) -> bool:
+    """Whether it is one of the rows in which a spreadsheet sums up the others."""
+    words = row.get("path", "")
+    return bool(_TOTAL.fullmatch(words)) and not (folder / words).exists()
 
 
 def _find_header(text: str) -> tuple[int, str, list[str]] | None:
@@ -141,7 +151,7 @@ def _parse(name: str, text: str, folder: Path, decimal: str | None, day_first: b
     if name == "time":
         return parse_date(text, day_first=day_first)
     if name == "unit":
-        return parse_unit(plain_unit(text))
+        return parse_unit(text)
     if name == "label":
         known = re.sub(r"[\s-]+", "_", text.casefold())
         return known if known in ("healthy", *get_args(Part)) else text

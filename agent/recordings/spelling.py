@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 from charset_normalizer import from_bytes
 
-from agent.config.fields import Unit
+from agent.config.units import acceleration, plain_unit
 from models.errors import UserError
 
 _TYPOGRAPHY = str.maketrans("\u2212\u2013\uff0d\uff0eD\xa0\u202f'\u2019", "---.E    ")  # minus signs, Fortran, grouping
@@ -16,19 +16,26 @@ _GROUPED = {
     decimal: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{group} ]\d{{3}})+([{decimal}]\d*)?")
     for decimal, group in ((".", ","), (",", "."))
 }
-_ACCELERATIONS: dict[str, tuple[Unit, float]] = {
-    "g": ("g", 1),
-    "gs": ("g", 1),
-    "gn": ("g", 1),
-    "mg": ("g", 1e-3),
-    "m/s2": ("m/s2", 1),
-    "cm/s2": ("m/s2", 1e-2),
-    "mm/s2": ("m/s2", 1e-3),
-    "in/s2": ("m/s2", 0.0254),
-    "ft/s2": ("m/s2", 0.3048),
-}
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
-OTHER_UNITS = ("v", "mv", "volt", "volts", "counts", "lsb", "pa", "m/s", "mm/s", "in/s", "mm", "um", "mil", "mils")
+_VOLTS_AND_COUNTS = ("mv", "uv", "volt", "volts", "mvolt", "mvolts", "voltage", "counts", "lsb")
+_VELOCITIES = ("m/s", "mm/s", "um/s", "in/s", "ips", "deg/s", "°/s", "rad/s", "dps")
+# Short ones such as `v` may mean something else at the end of a name, and count only where a unit is expected.
+OTHER_UNITS = (
+    *_VOLTS_AND_COUNTS,
+    *_VELOCITIES,
+    "v",
+    "ma",
+    "pa",
+    "kpa",
+    "bar",
+    "n",
+    "kn",
+    "mm",
+    "um",
+    "mil",
+    "mils",
+    "ut",
+)
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 
 
@@ -60,25 +67,20 @@ def proven_decimal(cells: Iterable[str]) -> str | None:
     return {1: ",", -1: ".", 0: None}[(sum(votes) > 0) - (sum(votes) < 0)]
 
 
-def plain_unit(text: str) -> str:
-    """One spelling for the many: `[m/sec²]` is `m/s2`, and `Milliseconds` is `ms`."""
-    unit = re.sub(r"[\s()\[\]^*·'\"]", "", normalize("NFKC", text).casefold()).replace("\N{GREEK SMALL LETTER MU}", "u")
-    unit = re.sub(r"sec(ond)?s?", "s", unit.replace("milli", "m").replace("micro", "u").replace("nano", "n"))
-    return re.sub(r"(/s/s|/ss|s[-\u2212]2|_?s2)$", "/s2", unit).replace("//", "/")
-
-
 def split_unit(heading: str) -> tuple[str, str]:
     """A heading's name and plain unit, from `Acc X (m/s²)`, `acc_x_g`, `time in ms` or `t/s`; the unit may be empty."""
     heading = normalize("NFKC", heading[:256])
-    if match := re.fullmatch(r"(.*?)[\s:_]*[(\[]([^()\[\]]*)[)\]]\s*", heading):
-        return match[1], plain_unit(match[2])
-    for gap in re.finditer(r"^|\s+in\s+|[\s_,/]+", heading):
-        unit = plain_unit(heading[gap.end() :])
-        if unit in (*_ACCELERATIONS, *SECONDS, "hz", "khz", "rpm"):
+    brackets = list(re.finditer(r"[\s:_]*[(\[]([^()\[\]]*)[)\]]\s*", heading))
+    for match in reversed(brackets):
+        if _is_unit(unit := plain_unit(match[1])) or unit in OTHER_UNITS:
+            return f"{heading[: match.start()]} {heading[match.end() :]}".strip(), unit
+    for gap in re.finditer(r"^|\s+in\s+|[\s_,/:]+", heading):
+        if _is_unit(unit := plain_unit(heading[gap.end() :])):
             return heading[: gap.start()], unit
+    if brackets and brackets[-1].end() == len(heading):
+        return heading[: brackets[-1].start()], plain_unit(brackets[-1][1])
     return heading, ""
 
 
-def acceleration(unit: str) -> tuple[Unit, float] | None:
-    """The frame unit and the factor to it; None for volts, pascals and all else that is no acceleration."""
-    return _ACCELERATIONS.get(plain_unit(unit))
+def _is_unit(unit: str) -> bool:
+    return bool(acceleration(unit)) or unit in (*SECONDS, *_VOLTS_AND_COUNTS, *_VELOCITIES, "hz", "khz", "rpm")

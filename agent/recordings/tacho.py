@@ -1,11 +1,12 @@
 """A changing shaft speed, from a table beside the recording or from one of its channels."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from agent.config import limits
 from agent.recordings.choice import find_channel
+from agent.recordings.clock import Gap, samples_of, stretches_of
 from agent.recordings.entry import Entry
 from agent.recordings.formats import read_contents
 from agent.recordings.formats.contents import Contents
@@ -15,17 +16,23 @@ from models.errors import UserError
 _STEP = 0.05  # seconds between the knots of a profile
 
 
-def read_speed(entry: Entry, contents: Contents, *, rate: float) -> Profile | None:
-    """A column headed `rpm` serves unasked, unless the entry gives the speed."""
+def read_speed(
+    entry: Entry, contents: Contents, read: Callable[[list[int]], Iterator[np.ndarray | Gap]], *, rate: float
+) -> Profile | None:
+    """A column headed `rpm` serves unasked, unless the entry gives the speed. `read` keeps the signal's gaps."""
     headed = [index for index, channel in enumerate(contents.channels) if channel.role == "speed"]
     if entry.speed:
         if not entry.speed.is_file():
             raise UserError(f"its speed table {entry.speed} is missing")
-        times, rpm = np.concatenate(list(read_contents(entry.speed).read([0, 1])), axis=1)
+        times, rpm = np.concatenate([*samples_of(read_contents(entry.speed).read([0, 1]))], axis=1)
     elif entry.tacho or (len(headed) == 1 and entry.rpm is None):
         index = find_channel(contents.channels, entry.tacho) if entry.tacho else headed[0]
-        blocks = (block[0] for block in contents.read([index]) if block.size)
-        times, rpm = _from_pulses(blocks, rate, entry.pulses) if entry.pulses else _from_rpm(blocks, rate)
+        found = []
+        for begins, stretch in stretches_of(read([index]), rate=rate):
+            blocks = (block[0] for block in stretch)
+            times, rpm = _from_pulses(blocks, rate, entry.pulses) if entry.pulses else _from_rpm(blocks, rate)
+            found.append([begins + times, rpm])
+        times, rpm = np.concatenate(found, axis=1)
     else:
         return None
     if not (len(rpm) and (np.abs(rpm) <= limits.HIGHEST_RPM).all() and (np.diff(times) > 0).all()):

@@ -12,7 +12,7 @@ from models.errors import UserError
 
 
 def diagnose(
-    files: Annotated[list[str] | None, Argument(help="Recordings: CSV, text, MAT, WAV, NPY, TDMS or UFF58.")] = None,
+    files: Annotated[list[str] | None, Argument(help="Recordings: CSV, MAT, WAV, NPY, TDMS, UFF58 and more.")] = None,
     manifest: Annotated[Path | None, Option(help="A CSV that lists recordings. Options fill its blanks.")] = None,
     history: Annotated[bool, Option("--history", help="Take a sensor's rows as its life, in time order.")] = False,
     learn: Annotated[str, Option(help="Running time over which a baseline is learnt.")] = "24h",

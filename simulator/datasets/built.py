@@ -6,7 +6,7 @@ from typing import Any
 
 from agent.config.fields import parse_time
 from agent.recordings.entry import Entry
-from agent.recordings.formats.parquet import import_package, open_dataset
+from agent.recordings.formats.dataset import import_package, open_dataset
 from models.errors import UserError
 from simulator.datasets.lives import UNDATED
 from simulator.datasets.ottawa import ENCODER_PULSES

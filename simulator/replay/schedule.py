@@ -59,9 +59,11 @@ def schedule(
                 try:
                     recording = take.open()
                     now = now if recording.entry.time is None else recording.entry.time
-                    for cut in recording.frames("", now, frame):
-                        now = cut.time + cut.duration
-                        yield now - origin, _copies(cut, track.sensors, next(sequence))
+                    for stretch in recording.stretches("", now, frame):
+                        for cut in stretch:
+                            now = cut.time + cut.duration
+                            yield now - origin, _copies(cut, track.sensors, next(sequence))
+                        next(sequence)
                 except UserError as error:
                     on_error(error)
                 next(sequence)  # a skipped number is a gap: no window spans two recordings

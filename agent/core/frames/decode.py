@@ -9,9 +9,10 @@ from typing import TypeVar, cast
 import numpy as np
 
 from agent.config import limits
-from agent.config.fields import parse_axes, parse_dtype, parse_time, parse_unit
+from agent.config.fields import parse_axes, parse_dtype, parse_time
 from agent.config.keys import FrameKeys
 from agent.config.sensors import SensorConfig, config_for
+from agent.config.units import CONVERSIONS, parse_unit
 from agent.core.frames import document
 from agent.core.frames.document import Fields, Numbers, Samples
 from agent.core.frames.frame import Frame
@@ -102,15 +103,18 @@ class Decoder:
 
         binary = isinstance(samples, np.ndarray)
         axes, values = _by_axis(samples, fields.axes or config.axes)
-        scale = fields.scale or config.scale
         counts = values.dtype.kind == "i"
-        unit = _field(parse_unit, fields.unit) if fields.unit else config.unit or "raw"
+        conversion = CONVERSIONS[_field(parse_unit, fields.unit) if fields.unit else config.unit or "raw"]
+        scale = fields.scale or config.scale
+        calibrated = bool(scale) or not counts or conversion.is_fine
+        if calibrated and conversion.factor != 1:
+            scale = (scale or 1.0) * conversion.factor
         return Frame(
             sensor=sensor,
             time=_field(parse_time, max(timestamp_ms, 0) / 1000 if fields.time is None else _in_seconds(fields.time)),
             rate=rate,
             samples=_scaled(values, scale),
-            unit="raw" if counts and not scale else unit,
+            unit=conversion.unit if calibrated else "raw",
             rpm=config.nominal_rpm if fields.rpm is None else abs(fields.rpm),
             sequence=fields.sequence,
             axes=axes,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agent.config.fields import Unit
+from agent.config.units import Unit
 
 
 @dataclass(frozen=True, slots=True)

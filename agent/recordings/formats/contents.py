@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
 
 from agent.config import limits
-from agent.recordings.spelling import SECONDS, split_unit
+from agent.config.units import plain_unit
+from agent.recordings.clock import Clock, Gap, fit_clock, roundest
+from agent.recordings.spelling import SECONDS, parse_number, split_unit
 
 BLOCK = 2**18  # samples read at a time
-CLOCK_SLACK = 0.02  # seconds by which a time column may stray from even steps, for rounding and jitter
+HEAD = 8192  # samples by which a channel is judged
 
 UNEQUAL_LENGTHS = "these channels differ in length, so they are not one recording"
 
@@ -22,6 +24,9 @@ _SPECTRUM = re.compile(r"spectr|spektr|(\b|_)(psd|fft|asd)(\b|_)", re.IGNORECASE
 _FREQUENCY = re.compile(r"fr[eé]q|^(f|orders?|cpm)$", re.IGNORECASE)
 _RATE = re.compile(r"(sampl(e|es|ing)|scan|data)(rate|freq(uency)?|persecond)|abtast(rate|frequenz)|fs|sr|odr|rate")
 _STEP = re.compile(r"dt|delta[tx]|(xaxis|time)(step|increment)|sampl(e|ing)(interval|period)")
+_PER_SECOND = re.compile(r"(k|m(?=.))?(hz|sps|(s|sa|samples?|1)?/s|samples?)?")
+_UNIT = re.compile(r"y?_?units?|eu|unit_string|ni_unitdescription", re.IGNORECASE)
+_LOWEST_STATED_RATE = 100.0  # a `rate` of 25 is a shaft's, and 96.000 is 96 kHz
 
 
 @dataclass(frozen=True)
@@ -32,14 +37,17 @@ class Channel:
     rates: tuple[float, ...] = ()  # those that the file states for it
     counts: bool = False  # stored as integers
     full_scale: float | None = None
-    step: float | None = None  # of a time column, in its own unit
+    clock: Clock | None = None  # of a time column
+    table: int | str = 0  # a time or a frequency is that of the channels which share this: a length, or a sheet
 
 
 @dataclass(frozen=True)
 class Contents:
     channels: list[Channel]
-    read: Callable[[list[int]], Iterator[np.ndarray]]  # channel indices -> blocks (channels, samples)
+    read: Callable[[list[int]], Iterator[np.ndarray | Gap]]  # channel indices -> blocks (channels, samples)
     rpm: float | None = None
+    notes: list[str] = field(default_factory=list)  # what reading has passed over so far
+    together: int = 1  # so many first channels are known to be the axes of one sensor
 
 
 def in_blocks(pieces: Iterable[np.ndarray], length: int) -> Iterator[np.ndarray]:
@@ -63,53 +71,84 @@ def describe_column(heading: str, head: np.ndarray, *, unit: str = "") -> Channe
         return Channel(heading, "spectrum")
     if unit == "rpm":
         return Channel(heading, "speed")
+    signal = Channel(heading, "signal", unit, counts=head.dtype.kind in "iu")
     timely = bool(_TIME.search(name)) or unit in SECONDS
     values = head[np.isfinite(head)].astype(float)
-    if len(values) < 4 or values[-1] <= values[0] or (np.diff(values) < 0).any():
+    steps = np.diff(values)
+    if len(values) < 4 or not (steps > 0).any() or np.mean(steps < 0) > (0.05 if timely else 0):
         still = _TIME.fullmatch(name) and len(values) and values.min() >= 0  # too coarse to tell, or out of order
-        return Channel(heading, "time" if still else "signal", unit, counts=head.dtype.kind in "iu")
+        return _describe_times(heading, values, unit) if still else signal
     if unit in ("hz", "khz", "cpm") or _FREQUENCY.search(name):
         return Channel(heading, "frequency")
-
-    count, elapsed = np.arange(len(values)), values - values[0]
-    step, offset = np.polyfit(count, elapsed, 1)
-    stray = np.abs(elapsed - offset - step * count)
-    if not timely and stray.max() > 0.05 * elapsed[-1]:
-        return Channel(heading, "signal", unit, counts=head.dtype.kind in "iu")
+    if not timely and not _is_ramp(values):
+        return signal
     if not timely and (values % 1 == 0).all():
         return Channel(heading, "counter")
-    if unit not in SECONDS:
-        dated = (name for name, seconds in SECONDS.items() if 1e9 < values[0] * seconds < 4e9)  # since 1970
-        unit = next(dated, "s" if step <= 0.002 else unit)  # in any smaller unit, that rate would be beyond belief
-    if stray.max() * SECONDS.get(unit, 0) > min(CLOCK_SLACK, 0.05 * elapsed[-1] * SECONDS.get(unit, 0)):
-        return Channel(heading, "time", unit)
-    doubt = 10 * stray.std() / elapsed[-1] / np.sqrt(len(values))
-    return Channel(heading, "time", unit, step=1 / roundest(1 / step, doubt))
+    return _describe_times(heading, values, unit)
 
 
-def mark_spectra(channels: list[Channel], lengths: list[int] | None = None) -> list[Channel]:
+def describe_times_of_day(heading: str, seconds: np.ndarray) -> Channel:
+    clock = fit_clock(np.unwrap(seconds[np.isfinite(seconds)], period=86400), seconds=1.0)
+    return Channel(heading, "time", "s", clock=replace(clock, daily=True))
+
+
+def mark_spectra(channels: list[Channel]) -> list[Channel]:
     """Values that have a frequency beside them, and no time, are a spectrum whatever they are called."""
-    sized = list(zip(channels, lengths or [0] * len(channels), strict=True))
-    spectral = {n for each, n in sized if each.role == "frequency"} - {n for each, n in sized if each.role == "time"}
-    return [replace(each, role="spectrum") if n in spectral or each.role == "frequency" else each for each, n in sized]
+    timed = {each.table for each in channels if each.role == "time"}
+    spectral = {each.table for each in channels if each.role == "frequency"} - timed
+    return [
+        replace(each, role="spectrum") if each.table in spectral or each.role == "frequency" else each
+        for each in channels
+    ]
 
 
 def stated_rate(name: str, value: float, *, unit: str = "") -> float | None:
-    """The rate that a named number such as `Sample Rate (kHz)` or `dt` gives, if it gives one."""
+    """The rate that a named number such as `Sample Rate (kHz)` or `dt` gives, if its unit is understood too."""
     name, named_unit = split_unit(name)
     key, unit = re.sub(r"[\W_]", "", name.casefold()), unit or named_unit
     if not 0 < value < np.inf:
         return None
-    if _RATE.fullmatch(key):
-        rate = value * (1000 if unit in ("khz", "ks/s", "ksps") else 1)
-    elif _STEP.fullmatch(key):
+    if _RATE.fullmatch(key) and (factor := hertz(unit)):
+        rate = value * factor
+    elif _STEP.fullmatch(key) and unit in ("", *SECONDS):
         rate = roundest(1 / value / SECONDS.get(unit, 1))
     else:
         return None
-    return rate if limits.LOWEST_RATE <= rate <= limits.HIGHEST_RATE else None  # a `rate` of 25 is a shaft's
+    return rate if _LOWEST_STATED_RATE <= rate <= limits.HIGHEST_RATE else None
 
 
-def roundest(value: float, doubt: float = 0.0) -> float:
-    """The number with the fewest digits that rounding could have turned into this one."""
-    candidates = (float(f"{value:.{digits}g}") for digits in range(1, 8))
-    return next(rounded for rounded in candidates if abs(rounded - value) <= max(doubt, 1e-5) * value)
+def hertz(unit: str) -> float | None:
+    """How many hertz a plain unit such as `ksa/s` is, if it is one of a rate."""
+    match = _PER_SECOND.fullmatch(unit)
+    return {"k": 1e3, "m": 1e6, None: 1.0}[match[1]] if match else None
+
+
+def names_unit(name: str) -> bool:
+    return bool(_UNIT.fullmatch(name))
+
+
+def settings_of(properties: dict[str, object]) -> tuple[tuple[float, ...], str]:
+    """The rates and the unit among a channel's properties."""
+    numbers = {name: parse_number(str(value)) for name, value in properties.items()}
+    rates = {stated_rate(name, number) for name, number in numbers.items() if number}
+    units = [str(value) for name, value in properties.items() if names_unit(name) and value]
+    return tuple(sorted(filter(None, rates))), units[-1] if units else ""
+
+
+def _is_ramp(values: np.ndarray) -> bool:
+    """Whether rising values lie on a line, or would but for a few leaps."""
+    steps, count, risen = np.diff(values), np.arange(len(values)), values - values[0]
+    usual = np.median(steps)
+    if np.mean(np.abs(steps - usual) < usual / 4) > 0.9:
+        return True
+    return bool(np.abs(risen - np.polyval(np.polyfit(count, risen, 1), count)).max() <= 0.05 * risen[-1])
+
+
+def _describe_times(heading: str, values: np.ndarray, unit: str) -> Channel:
+    if unit not in SECONDS:
+        named = (word for word in map(plain_unit, re.split(r"[\W_]+", heading)) if word in SECONDS)
+        dated = (name for name, seconds in SECONDS.items() if 1e9 < values[0] * seconds < 4e9)  # since 1970
+        unit = next(named, None) or next(dated, unit)
+    if unit not in SECONDS and 0 < fit_clock(values, seconds=None).step <= 0.002:
+        unit = "s"  # in any smaller unit, that rate would be beyond belief
+    return Channel(heading, "time", unit, clock=fit_clock(values, seconds=SECONDS.get(unit)))

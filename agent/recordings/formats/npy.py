@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from agent.recordings.formats.arrays import contents_of
+from agent.recordings.formats.arrays import contents_of, text_of
 from agent.recordings.formats.contents import Contents
+from models.errors import UserError
 
 
 @dataclass(frozen=True)
@@ -25,11 +26,18 @@ class _OnDisk:
 
 
 def read(path: Path) -> Contents:
+    try:
+        return _read(path)
+    except ValueError as error:
+        if "object" not in str(error).lower():
+            raise
+        raise UserError("it holds Python objects, which are never unpickled: save plain arrays") from None
+
+
+def _read(path: Path) -> Contents:
     loaded = np.load(path, mmap_mode="r")
     if not isinstance(loaded, np.ndarray):
         with loaded:
-            return contents_of(
-                {name: str(value) if value.dtype.kind == "U" else value for name, value in loaded.items()}
-            )
+            return contents_of({name: text_of(value) or value for name, value in loaded.items()})
     fields = {name: loaded[name] for name in loaded.dtype.names} if loaded.dtype.names else {"": loaded}
     return contents_of({name: _OnDisk(path, name, a.shape, a.dtype) for name, a in fields.items() if a.size > 1})

@@ -1,50 +1,67 @@
-"""One recording of a dataset built by `bearing-datasets`, addressed as the dataset's folder followed by its id."""
+"""A Parquet table with a row for each sample, through pyarrow."""
 
 from collections.abc import Iterator
-from functools import lru_cache
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+from pyarrow.parquet import ParquetFile
 
-from agent.recordings.formats.contents import Channel, Contents
+from agent.recordings.formats.contents import BLOCK, HEAD, Channel, Contents, describe_column, mark_spectra, settings_of
+from agent.recordings.formats.stacking import is_key, stacked
+from agent.recordings.spelling import SECONDS
 from models.errors import UserError
 
 
-def is_dataset(folder: Path) -> bool:
-    return (folder / "metadata.parquet").is_file() and (folder / "manifest.json").is_file()
+def read(path: Path) -> Contents:
+    with ParquetFile(path) as file:
+        schema, head = file.schema_arrow, next(file.iter_batches(HEAD), None)
+    if head is None:
+        raise UserError("the file holds no samples")
+    channels = [_describe(field, column, schema.metadata) for field, column in zip(schema, head.columns, strict=True)]
+    keys = {name: head[name][0].as_py() for name in schema.names if _is_key(name, head[name])}
+    _check_keys(head, keys)
+
+    def read_columns(indices: list[int]) -> Iterator[np.ndarray]:
+        names = [schema.names[index] for index in indices]
+        with ParquetFile(path) as file:
+            for batch in file.iter_batches(BLOCK, columns=list({*names, *keys})):
+                _check_keys(batch, keys)
+                yield np.stack([_numbers(batch[name]) for name in names])
+
+    return Contents(mark_spectra(channels), read_columns)
 
 
-def import_package() -> Any:
-    try:
-        import bearing_datasets
-    except ModuleNotFoundError:
-        raise UserError("built datasets need an extra: pip install 'bearingwatch[datasets]'") from None
-    return bearing_datasets
+def _describe(field: Any, head: Any, inherited: dict[bytes, bytes] | None) -> Channel:
+    if pa.types.is_timestamp(field.type) or pa.types.is_duration(field.type):
+        return replace(describe_column("time", _numbers(head), unit="s"), name=field.name)
+    if not (pa.types.is_integer(field.type) or pa.types.is_floating(field.type)):
+        return Channel(field.name, "text")
+    metadata = (inherited or {}) | (field.metadata or {})
+    rates, unit = settings_of({k.decode(errors="replace"): v.decode(errors="replace") for k, v in metadata.items()})
+    channel = describe_column(field.name, _numbers(head))
+    if channel.role == "time" and unit in SECONDS:
+        return describe_column(field.name, _numbers(head), unit=unit)
+    return replace(channel, rates=rates, unit=channel.unit or unit) if channel.role == "signal" else channel
 
 
-@lru_cache(maxsize=4)
-def open_dataset(folder: Path) -> tuple[Any, dict[str, list[dict[str, Any]]]]:
-    """The package's dataset, and the rows of its metadata for each recording."""
-    dataset = import_package().Dataset(folder)
-    recordings: dict[str, list[dict[str, Any]]] = {}
-    for row in dataset.metadata().to_dict("records"):
-        recordings.setdefault(row["recording_id"], []).append(row)
-    return dataset, recordings
+def _numbers(column: Any) -> np.ndarray:
+    if pa.types.is_timestamp(column.type) or pa.types.is_duration(column.type):
+        return column.cast(pa.int64()).to_numpy(zero_copy_only=False) * SECONDS[column.type.unit]
+    return column.to_numpy(zero_copy_only=False)
 
 
-def read(folder: Path, recording: str) -> Contents:
-    dataset, recordings = open_dataset(folder)
-    if not (rows := recordings.get(recording)):
-        raise UserError(f"the dataset {dataset.name} has no such recording")
-    # Volts become g where the sensor's sensitivity is known.
-    units = ["g" if str(row.get("sensitivity")).endswith("V/g") else None for row in rows]
+def _is_key(name: str, head: Any) -> bool:
+    kind = head.type.value_type if pa.types.is_dictionary(head.type) else head.type
+    worded = pa.types.is_string(kind) or pa.types.is_large_string(kind)
+    if not (worded or pa.types.is_integer(kind)):
+        return False
+    return is_key(name, ["" if cell is None else cell for cell in head.to_pylist()], numeric=not worded)
 
-    def read_channels(indices: list[int]) -> Iterator[np.ndarray]:
-        yield np.stack([dataset.signal(rows[index]["signal_id"], unit=units[index]) for index in indices])
 
-    channels = [
-        Channel(row["channel"], unit=unit or row.get("unit", ""), rates=(float(row["fs"]),))
-        for row, unit in zip(rows, units, strict=True)
-    ]
-    return Contents(channels, read_channels)
+def _check_keys(batch: Any, keys: dict[str, object]) -> None:
+    for name, first in keys.items():
+        if others := [key for key in batch[name].unique().to_pylist() if key not in (first, None)]:
+            raise stacked(repr(name), first, others[0])

@@ -9,18 +9,20 @@ import numpy as np
 from nptdms import TdmsFile
 from nptdms.log import log_manager
 
+from agent.config.units import plain_unit
+from agent.recordings.clock import roundest
 from agent.recordings.formats.contents import (
     BLOCK,
+    HEAD,
     UNEQUAL_LENGTHS,
     Channel,
     Contents,
     describe_column,
     in_blocks,
     mark_spectra,
-    roundest,
-    stated_rate,
+    settings_of,
 )
-from agent.recordings.spelling import SECONDS, plain_unit
+from agent.recordings.spelling import SECONDS
 from models.errors import UserError
 
 log_manager.set_level("ERROR")  # what it would warn of is refused below
@@ -32,7 +34,7 @@ def read(path: Path) -> Contents:
             raise UserError("the file is truncated: its last segment is incomplete")
         found = [(group, channel) for group in file.groups() for channel in group.channels() if len(channel)]
         channels = [_describe(channel, {**file.properties, **group.properties}) for group, channel in found]
-        channels = mark_spectra(channels, [len(channel) for _, channel in found])
+        channels = mark_spectra([replace(each, table=len(c)) for each, (_, c) in zip(channels, found, strict=True)])
         places = [(group.name, channel.name, len(channel)) for group, channel in found]
 
     def read_channels(indices: list[int]) -> Iterator[np.ndarray]:
@@ -59,13 +61,13 @@ def _describe(channel: Any, inherited: dict[str, Any]) -> Channel:
     if x_unit.endswith("hz") or "freq" in str(properties.get("wf_xname")).lower():
         return Channel(name, "spectrum")
 
-    unit = "s" if channel.dtype.kind == "M" else properties.get("unit_string") or properties.get("NI_UnitDescription")
-    described = describe_column(channel.name, _numbers(channel.read_data(0, 8192)), unit=str(unit or ""))
-    numbers = {key: value for key, value in properties.items() if isinstance(value, int | float)}
-    rates = {stated_rate(key, value) for key, value in numbers.items()}
-    if 0 < (step := numbers.get("wf_increment", 0)) != 1:  # LabVIEW writes 1 where it was given no timing
-        rates = {roundest(1 / step / SECONDS.get(x_unit, 1))}
-    return replace(described, name=name, rates=tuple(sorted(filter(None, rates))))
+    rates, unit = settings_of(properties)
+    unit = "s" if channel.dtype.kind == "M" else plain_unit(unit)
+    described = describe_column(channel.name, _numbers(channel.read_data(0, HEAD)), unit=unit)
+    step = properties.get("wf_increment")
+    if isinstance(step, int | float) and 0 < step != 1:  # LabVIEW writes 1 where it was given no timing
+        rates = (roundest(1 / step / SECONDS.get(x_unit, 1)),)
+    return replace(described, name=name, rates=rates)
 
 
 def _numbers(values: np.ndarray) -> np.ndarray:

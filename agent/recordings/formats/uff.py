@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 import pyuff
 
-from agent.recordings.formats.contents import UNEQUAL_LENGTHS, Channel, Contents, describe_column, roundest
-from agent.recordings.spelling import SECONDS, plain_unit
+from agent.config.units import plain_unit
+from agent.recordings.clock import fit_clock, roundest
+from agent.recordings.formats.contents import UNEQUAL_LENGTHS, Channel, Contents
+from agent.recordings.spelling import SECONDS
 from models.errors import UserError
 
 _TIME_RESPONSE, _UNSTATED, _FREQUENCY = 1, 0, 18  # codes of the standard
@@ -43,7 +45,12 @@ def _describe(file: Any, number: int) -> Channel:
     timed = header["func_type"] in (_TIME_RESPONSE, _UNSTATED) and header["abscissa_spec_data_type"] != _FREQUENCY
     if not timed or x_unit.endswith("hz"):
         return Channel(name, "spectrum")
-    evenly_spaced = header["abscissa_spacing"]
-    step = header["abscissa_inc"] if evenly_spaced else describe_column("time", file.read_sets(number)["x"]).step
+    step = header["abscissa_inc"] if header["abscissa_spacing"] else _even_step(file.read_sets(number)["x"])
     rates = (roundest(1 / step / SECONDS.get(x_unit, 1)),) if step and step > 0 else ()
-    return Channel(name, unit=header["ordinate_axis_units_lab"], rates=rates)
+    return Channel(name, unit=plain_unit(header["ordinate_axis_units_lab"]), rates=rates)
+
+
+def _even_step(times: np.ndarray) -> float | None:
+    clock = fit_clock(times, seconds=None)
+    unbroken = clock.gives_rate and np.diff(times).max() <= clock.step + clock.slack
+    return clock.step if unbroken else None

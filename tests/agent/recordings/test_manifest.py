@@ -97,3 +97,8 @@ def test_a_written_manifest_reads_back_and_holds_no_formula(tmp_path_factory, se
     assert read_manifest(folder / "manifest.csv") == [entry]
     (row,) = csv.DictReader((folder / "manifest.csv").read_text("utf-8-sig").splitlines())
     assert row["sensor"][0] not in "-=+@0123456789" and row["label"] == ""
+
+
+def test_a_row_of_totals_is_no_recording(tmp_path):
+    (path := tmp_path / "route.csv").write_text("path,rpm,unit\ntotal.csv,1480,mm/s²\nTotal,1480000000,\n")
+    assert [(entry.source, entry.unit) for entry in read_manifest(path)] == [("total.csv", "mm/s2")]

@@ -1,69 +1,86 @@
 """CSV, TSV and instruments' text exports."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 
+from agent.config.units import plain_unit
 from agent.recordings.formats.arrays import contents_of
-from agent.recordings.formats.contents import Channel, Contents, describe_column, mark_spectra
-from agent.recordings.formats.text.layout import Layout, find_layout
+from agent.recordings.formats.contents import Channel, Contents, describe_column, describe_times_of_day, mark_spectra
+from agent.recordings.formats.stacking import is_key, stacked
+from agent.recordings.formats.text.layout import Layout, find_layout, is_blank
 from agent.recordings.formats.text.rows import first_values, read_rows
 from agent.recordings.formats.text.titles import Titles, read_titles
-from agent.recordings.spelling import open_text, plain_unit
+from agent.recordings.spelling import open_text
 from models.errors import UserError
 
 _HEAD = 2**16  # characters from which the layout is judged
 _LONGEST_LINE = 2**26
 _MOST_COLUMNS = 1000  # past this, each line is taken for a channel
 _GLANCE = 16  # rows; enough to see that a column swings like a signal
-_KEY = re.compile(r"(sensor|axis|channel|device|tag)[ _]?(id|name)?", re.IGNORECASE)
+_KEY_ROWS = 256  # from which a column that tells signals apart is known
 
 
 def read(path: Path) -> Contents:
     with open_text(path) as file:
-        lines, encoding = (file.read(_HEAD) + file.readline(_LONGEST_LINE)).split("\n"), file.encoding
+        return read_table(partial(path.open, encoding=file.encoding, errors="replace"))
+
+
+def read_table(open_table: Callable[[], TextIO]) -> Contents:
+    with open_table() as file:
+        lines = (file.read(_HEAD) + file.readline(_LONGEST_LINE)).split("\n")
     if len(longest := max(lines[0], lines[-1], *lines[-2:], key=len)) >= _LONGEST_LINE:
         raise UserError(f"a line is longer than {_LONGEST_LINE // 2**20} MiB: write one sample to a line")
     if len(re.findall(r"\d[\s,;]", longest[:_HEAD])) > _MOST_COLUMNS:
-        return _read_across(path, encoding, longest)
+        return _read_across(open_table, longest)
 
     layout = find_layout(lines)
-    titles, rows = read_titles(layout), lines[layout.start :]
-    _refuse_stacked(layout, rows)
-    channels = mark_spectra([_describe(layout, column, rows, titles) for column in range(layout.width)])
+    rows = lines[layout.start :]
+    layout = replace(layout, keys=_keys(layout, rows))
+    channels = [_describe(layout, column, rows) for column in range(layout.width)]
+    titles = read_titles(layout, [column for column, channel in enumerate(channels) if channel.role == "signal"])
+    channels = mark_spectra([_titled(each, column, titles, layout, rows) for column, each in enumerate(channels)])
     if titles.by_frequency or _are_magnitudes(channels, layout, rows):
         channels = [replace(channel, role="spectrum") for channel in channels]
+    layout = replace(layout, timed=any(channel.clock for channel in channels))
+    shown = [column for column in range(layout.width) if column not in layout.labels]
+    notes: list[str] = []
 
-    def read_columns(columns: list[int]) -> Iterator[np.ndarray]:
+    def read_columns(indices: list[int]) -> Iterator[np.ndarray]:
         length = 0
-        for block in read_rows(path, encoding, layout, columns):
-            length += block.shape[1]
-            yield block
+        with open_table() as file:
+            for block in read_rows(file, layout, [shown[index] for index in indices], notes):
+                length += block.shape[1]
+                yield block
         if length < titles.length:
             raise UserError(f"the file is truncated: it has {length} of the {titles.length} samples that it promises")
 
-    return Contents(channels, read_columns)
+    return Contents([channels[column] for column in shown], read_columns, notes=notes)
 
 
-def _describe(layout: Layout, column: int, rows: list[str], titles: Titles) -> Channel:
+def _describe(layout: Layout, column: int, rows: list[str]) -> Channel:
     heading, unit = (cells[column] if column < len(cells) else "" for cells in (layout.headings, layout.units))
-    if column not in layout.numeric:
+    if column not in layout.numeric or column in layout.keys:
         return Channel(heading, "text")
     head = first_values(layout, rows[:_GLANCE], column)
-    if column in layout.clocks or not (np.diff(head) < 0).any():  # it may be a time, which is worth a longer look
-        head = first_values(layout, rows, column)
+    if column in layout.clocks or np.count_nonzero(np.diff(head) < 0) < 2:  # it may be a time: look further
+        head = first_values(layout, rows[:-1] or rows, column)
     if column in layout.clocks:
-        head = np.unwrap(head[np.isfinite(head)], period=86400)
-        return replace(describe_column("time", head, unit="s"), name=heading, role="time")
-    channel = describe_column(heading, head, unit=plain_unit(unit))
-    if channel.role == "signal":
-        unit = channel.unit or titles.unit
-        counts = not unit and _are_counts(head) and _are_counts(first_values(layout, rows[:-1], column))
-        return replace(channel, unit=unit, rates=titles.rates, counts=counts)
-    return channel
+        return describe_times_of_day(heading, head)
+    return describe_column(heading, head, unit=plain_unit(unit))
+
+
+def _titled(channel: Channel, column: int, titles: Titles, layout: Layout, rows: list[str]) -> Channel:
+    if channel.role != "signal":
+        return channel
+    unit = channel.unit or titles.units[column]
+    counts = not unit and all(_are_counts(first_values(layout, some, column)) for some in (rows[:_GLANCE], rows[:-1]))
+    return replace(channel, unit=unit, rates=titles.rates[column], counts=counts)
 
 
 def _are_counts(values: np.ndarray) -> bool:
@@ -79,19 +96,35 @@ def _are_magnitudes(channels: list[Channel], layout: Layout, rows: list[str]) ->
     return bool(columns) and all(c.min() >= 0 and np.median(c) > 0 and c.std() > 0.45 * c.mean() for c in columns)
 
 
-def _refuse_stacked(layout: Layout, rows: list[str]) -> None:
-    for column, heading in enumerate(layout.headings):
-        if _KEY.fullmatch(heading):
-            keys = {cell for row in rows[:-1] for cell in layout.split(row)[column : column + 1] if cell}
-            if 1 < len(keys) < len(rows) / 100:
-                raise UserError(f"the rows mix several values of {heading!r}: give each a column or a file of its own")
+def _keys(layout: Layout, rows: list[str]) -> dict[int, str]:
+    """The columns that say which signal a row belongs to, each with the one value that it may have."""
+    if layout.width == 1:
+        return {}
+    table = [layout.split(row) for row in rows[:-1][:_KEY_ROWS] if not is_blank(row) and not layout.is_title(row)]
+    table = [
+        cells for cells in table if len(cells) == layout.width and layout.value(cells[layout.numeric[0]]) is not None
+    ]
+    keys = {}
+    for column, cells in enumerate(zip(*table, strict=True)):
+        heading = layout.headings[column] if column < len(layout.headings) else ""
+        if column not in layout.clocks and is_key(heading, cells, numeric=column in layout.numeric):
+            first, *others = dict.fromkeys(filter(None, cells)) or [""]
+            if others:
+                raise stacked(layout.column_name(column), first, others[0])
+            keys[column] = first
+    return keys
 
 
-def _read_across(path: Path, encoding: str, sample: str) -> Contents:
+def _read_across(open_table: Callable[[], TextIO], sample: str) -> Contents:
     """Read a file that has a line for each channel."""
-    if path.stat().st_size > _LONGEST_LINE:
+    with open_table() as file:
+        text = file.read(_LONGEST_LINE + 1)
+    if len(text) > _LONGEST_LINE:
         raise UserError(f"lines this long are read only up to {_LONGEST_LINE // 2**20} MiB: write one sample to a line")
     separator = next((mark for mark in "\t;," if mark in sample), None)
-    text = path.read_text(encoding) if separator == "," else path.read_text(encoding).replace(",", ".")
+    text = text if separator == "," else text.replace(",", ".")
     rows = [line.strip().rstrip(",;") for line in text.split("\n") if len(line) > _MOST_COLUMNS]
-    return contents_of({"": np.loadtxt(rows, delimiter=separator, ndmin=2)})
+    try:
+        return contents_of({"": np.loadtxt(rows, delimiter=separator, ndmin=2)})
+    except ValueError as error:
+        raise UserError(f"its long lines are not equal rows of numbers ({str(error)!r:.120})") from None

@@ -4,10 +4,12 @@ import csv
 import math
 import re
 from collections import Counter
-from dataclasses import dataclass, replace
-from itertools import islice
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice, takewhile
 
-from agent.recordings.spelling import OTHER_UNITS, SECONDS, acceleration, parse_number, plain_unit, proven_decimal
+from agent.config.units import acceleration, plain_unit
+from agent.recordings.spelling import OTHER_UNITS, SECONDS, parse_number, proven_decimal
 from models.errors import UserError
 
 _SAMPLED = 30  # lines from which the layout is judged
@@ -16,6 +18,10 @@ _MISSING = re.compile(r"|-+|#?n/?a|null|none|#[a-z/0]+[!?]", re.IGNORECASE)
 _COMMA_NUMBER = re.compile(r"[-+\u2212]?\d+(,\d+)?([eE][-+]?\d+)?")
 _SPLIT = re.compile(r"(?m)(^|,)-0,\d*[1-9]\d*,|,-0,\d*[1-9]\d")  # the halves of -0,25
 _CLOCK = re.compile(r"(?<![\d:+-])(\d{1,2}):(\d\d):(\d\d)(?:[.,:](\d+))?")
+# A cell may hold two things: `12:00:01.250 -> 0.25` and `ax:0.25`. Group 1 is the first.
+_STAMP = re.compile(r"(\d:\d\d:\d\d(?:[.,:]\d+)?Z?\]?)(?: *-?> *|:?[ \t]+)")
+_LABEL = re.compile(r"((?<![\w.:+-])[^\W\d]\w{0,40}(?: ?[(\[][^()\[\]\n]{1,12}[)\]])? ?[:=])(?= *[-+]?\.?\d)")
+_FIRST_WORDS = re.compile(r"[#%\s\"]*([^\W\d][^:=\t;,|]*|\*+\w+\*+)")
 
 
 @dataclass(frozen=True)
@@ -29,8 +35,31 @@ class Layout:
     titles: tuple[str, ...] = ()
     headings: tuple[str, ...] = ()
     units: tuple[str, ...] = ()
+    partings: tuple[re.Pattern[str], ...] = ()  # after these, a separator is missing
+    labels: tuple[int, ...] = ()  # the columns that were parted from the values which they name
+    keys: dict[int, str] = field(default_factory=dict)  # the columns that must keep one value
+    timed: bool = False
+
+    def parted(self, text: str) -> str:
+        for pattern in self.partings:
+            text = pattern.sub(rf"\1{self.separator or ' '}", text)
+        return text
+
+    def is_title(self, line: str) -> bool:
+        """Whether a line among the rows begins as one of the header does."""
+        words = _FIRST_WORDS.match(line)
+        return (words is not None and words[1] in self._title_words) or line in self.titles
+
+    @cached_property
+    def _title_words(self) -> set[str]:
+        return {words[1] for line in self.titles if (words := _FIRST_WORDS.match(line))} - set(self.keys.values())
+
+    def column_name(self, column: int) -> str:
+        named = column < len(self.headings) and self.headings[column]
+        return repr(named) if named else "the labels" if column in self.labels else f"column {column + 1}"
 
     def split(self, line: str) -> list[str]:
+        line = self.parted(line)
         if '"' in line:
             cells = next(csv.reader([line.strip(" ")], delimiter=self.separator or " ", skipinitialspace=True))
             return [cell.strip() for cell in cells]
@@ -64,9 +93,10 @@ def is_blank(line: str) -> bool:
 def find_layout(lines: list[str]) -> Layout:
     """Judge the layout from a file's first lines, of which the last are taken to be data."""
     sample = list(islice((line for line in reversed(lines) if not is_blank(line)), _SAMPLED))[::-1]
-    for separator in (None,) if _has_decimal_commas(sample, lines) else ("\t", ";", "|", ",", None):
+    commas = _has_decimal_commas(list(map(_after_stamp, sample)), lines)
+    for separator in (None,) if commas else ("\t", ";", "|", ",", None):
         if separator is None or 2 * sum(separator in line for line in sample) > len(sample):
-            layout = _with_columns(Layout(separator), sample)
+            layout = _with_columns(_with_partings(Layout(separator), sample), sample)
             if (
                 separator == ","
                 and all(re.fullmatch(r"[-\d,]+", line) for line in sample)
@@ -75,19 +105,52 @@ def find_layout(lines: list[str]) -> Layout:
                 raise UserError(
                     "commas serve both as decimal marks and between columns: save it with semicolons or points"
                 )
-            if layout.numeric:
-                return _with_headings(layout, lines)
-    raise UserError("no rows of numbers were found; text, MAT, WAV, NPY, TDMS and UFF58 files can be read")
+            if len(layout.numeric) > len(layout.clocks):
+                return _with_labels(_with_headings(layout, lines), sample)
+    example = f", only lines such as {sample[len(sample) // 2].strip()!r:.60}" if sample else ""
+    raise UserError(f"no rows of numbers were found{example}")
+
+
+def _after_stamp(line: str) -> str:
+    return line[stamp.end() :] if (stamp := _STAMP.search(line)) and "\t" not in line else line
 
 
 def _has_decimal_commas(sample: list[str], lines: list[str]) -> bool:
     """Whether `0,25` is one number rather than two."""
-    rows = [row for row in map(str.split, sample) if all(map(_COMMA_NUMBER.fullmatch, row))]
+    rows = [row for row in map(str.split, sample) if row and all(map(_COMMA_NUMBER.fullmatch, row))]
     if 2 * len(rows) <= len(sample) or "\t" in sample[len(sample) // 2]:
         return False
-    if len(rows[0]) > 1 or all(re.search(r",\d$|^\D?\d\d?,\d{3,}$", row[0]) for row in rows):
+    lines = list(map(_after_stamp, lines))
+    if len(rows[0]) > 1 or any(re.match(r"\s*(-0,|[-+]?\d+,(0\d|\d+[eE]))", line) for line in lines[len(lines) // 4 :]):
         return True
-    return any(re.match(r"\s*(-0,|[-+]?\d+,(0\d|\d+[eE]))", line) for line in lines[len(lines) // 4 :])
+    if not all(re.search(r",\d$|^\D?\d\d?,\d{3,}$", row[0]) for row in rows):
+        return False
+    # Nothing in `25,1500` itself tells, so the heading must.
+    above = takewhile(lambda line: not _COMMA_NUMBER.fullmatch(line.strip()), lines)
+    if headings := [line.split(",") for line in above if not is_blank(line)]:
+        return len(headings[-1]) != 2 or (_are_units(headings[-1][1:]) and not _are_units(headings[-1][:1]))
+    raise UserError(
+        f"{rows[0][0]!r} could be one number or two: add a line of headings, with a comma in it if they are two"
+    )
+
+
+def _with_partings(layout: Layout, sample: list[str]) -> Layout:
+    rows = [layout.split(line) for line in sample]
+    after_stamps = {cell[stamp.end() :] for cells in rows for cell in cells if (stamp := _STAMP.search(cell))}
+    stamped = sum(bool(re.search(r"\d", rest)) for rest in after_stamps) > 1  # one alone may be a time zone
+    labelled = 2 * sum(any(map(_LABEL.search, cells)) for cells in rows) > len(rows)
+    return replace(layout, partings=(_STAMP,) * stamped + (_LABEL,) * labelled)
+
+
+def _with_labels(layout: Layout, sample: list[str]) -> Layout:
+    """In rows of `label: value`, the labels are the headings."""
+    cells = next((cells for cells in map(layout.split, sample[len(sample) // 2 :]) if len(cells) == layout.width), [])
+    labels = [n for n, cell in enumerate(cells) if cell.endswith((":", "=")) and n + 1 in layout.numeric]
+    labels = [column for column in labels if column not in layout.numeric]
+    if not labels:
+        return layout
+    headings = tuple(cells[n - 1].rstrip(":= ") if n - 1 in labels else "" for n in range(layout.width))
+    return replace(layout, headings=headings, units=(), labels=tuple(labels) if _LABEL in layout.partings else ())
 
 
 def _with_columns(layout: Layout, sample: list[str]) -> Layout:
@@ -98,7 +161,9 @@ def _with_columns(layout: Layout, sample: list[str]) -> Layout:
     numeric, clocks = [], []
     for index, cells in enumerate(columns):
         values = [layout.value(cell) for cell in cells]
-        if 2 * sum(value is not None and value == value for value in values) > len(cells):
+        numbers = sum(value is not None and value == value for value in values)
+        misspelt = sum(v is None and bool(re.search(r"\d[.,]\d", cell)) for v, cell in zip(values, cells, strict=True))
+        if numbers and 2 * (numbers + misspelt) > len(cells):
             numeric.append(index)
             clocks += [index] if _CLOCK.search(cells[len(cells) // 2]) else []
     return replace(layout, numeric=tuple(numeric), clocks=tuple(clocks))
@@ -146,15 +211,18 @@ def _first_row(layout: Layout, lines: list[str]) -> int:
         if len(run) == 4:
             break
     if not run:
-        raise UserError("the file is truncated, or has too few rows of numbers")
+        raise UserError("too few rows of numbers were found")
     return run[0]
 
 
 def _is_flawed_row(layout: Layout, line: str) -> bool:
-    """Whether it is a row but for one cell, which still has a decimal number in it, as `ca. 0.25` does."""
+    """Whether it is a row but for one cell, which still has a number in it, as `ca. 0.25` does."""
     cells = layout.split(line)
     flawed = [cells[n] for n in layout.numeric if layout.value(cells[n]) is None] if len(cells) == layout.width else []
-    return len(flawed) == 1 < len(layout.numeric) and bool(re.search(r"\d[.,]\d", flawed[0]))
+    if not len(flawed) == 1 < len(layout.numeric):
+        return False
+    begins_as_a_row = bool(cells[layout.numeric[0]]) and flawed[0] != cells[layout.numeric[0]]
+    return bool(re.search(r"\b\d" if begins_as_a_row else r"\d[.,]\d", flawed[0]))
 
 
 def _heading_cells(layout: Layout, line: str) -> list[str]:
@@ -171,6 +239,10 @@ def _heading_cells(layout: Layout, line: str) -> list[str]:
 
 
 def _are_units(cells: list[str]) -> bool:
-    bracketed = (re.fullmatch(r"[(\[].*[)\]]", cell) for cell in cells)
-    known = (acceleration(cell) or plain_unit(cell) in (*SECONDS, *OTHER_UNITS, "hz") for cell in cells)
+    bracketed = (re.fullmatch(r"[(\[].*[)\]]|-", cell) for cell in cells)
+    known = (
+        acceleration(cell) or plain_unit(cell) in (*SECONDS, *OTHER_UNITS, "hz")
+        for cell in cells
+        if cell.lower() != "n"
+    )
     return any(bracketed) or any(known)

@@ -1,57 +1,67 @@
 """A table's rows as numbers. NumPy parses the plain stretches; odd ones are read line by line."""
 
 import math
-from collections.abc import Iterator
-from pathlib import Path
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import TextIO
 
 import numpy as np
 
+from agent.recordings.formats.stacking import stacked
 from agent.recordings.formats.text.layout import Layout, clock_seconds, is_blank
+from agent.recordings.formats.text.titles import is_setting
 from models.errors import UserError
 
 _CHUNK = 2**20  # characters
+_GROUPED = re.compile(r"(?<![\d:.])\d{1,3}\.\d{3}")  # 1.500, but no date or time of day
+_CUT_ROW = "the last row is cut short, and was left out"
+_REPEATED_HEADER = "the header is repeated among the rows, which were read as one recording"
 
 
-def read_rows(path: Path, encoding: str, layout: Layout, columns: list[int]) -> Iterator[np.ndarray]:
-    with path.open(encoding=encoding, errors="replace") as file:
-        for _ in range(layout.start):
-            file.readline()
-        number, ending = layout.start + 1, ""
-        while chunk := file.read(_CHUNK) + file.readline(_CHUNK):
-            if not chunk.endswith("\n"):
-                _check_last_line(layout, chunk.rsplit("\n", 200)[1:])
-            block = None if ending else _parse_plain(layout, chunk, columns)
-            if block is None:
-                block, ending = _parse_odd(layout, chunk.split("\n"), columns, first=number, ending=ending)
-            number += chunk.count("\n")
-            yield block
+def read_rows(file: TextIO, layout: Layout, columns: list[int], notes: list[str]) -> Iterator[np.ndarray]:
+    """What is passed over is added to `notes`."""
+    for _ in range(layout.start):
+        file.readline()
+    number, careful = layout.start + 1, _LineReader(layout, columns)
+    while chunk := file.read(_CHUNK) + file.readline(_CHUNK):
+        if not chunk.endswith("\n") and _ends_in_a_cut_number(layout, chunk.rsplit("\n", 200)[1:]):
+            chunk = chunk[: chunk.rindex("\n") + 1]
+            notes.append(_CUT_ROW)
+        block = None if careful.complaint else _parse_plain(layout, chunk, columns)
+        yield careful.parse(chunk.split("\n"), first=number) if block is None else block
+        number += chunk.count("\n")
+    notes += careful.notes
 
 
 def first_values(layout: Layout, lines: list[str], column: int) -> np.ndarray:
     """A column's values in some lines, with NaN for whatever is no number."""
     if (block := _parse_plain(layout, "\n".join(lines), [column])) is not None:
         return block[0]
-    rows = (layout.split(line) for line in lines if not is_blank(line))
+    rows = (layout.split(line) for line in lines if not is_blank(line) and not layout.is_title(line))
     return np.array([layout.value(cells[column]) for cells in rows if len(cells) > column], float)
 
 
 def _parse_plain(layout: Layout, text: str, columns: list[int]) -> np.ndarray | None:
     """Parse lines that are all complete rows, or give up."""
+    text = layout.parted(text)
     if layout.decimal == ",":
-        if layout.separator == "," or ("." in text and not layout.clocks):
+        if layout.separator == "," or ("." in text and (not layout.clocks or _GROUPED.search(text))):
             return None
         text = text.replace(",", ".")
     # The first column is parsed too, as it is there that a row of totals differs from a row of samples.
     # Without a separator to count, all are, so that a short row shows.
-    used = sorted({*columns, layout.numeric[0]} if layout.separator else layout.numeric)
+    used = sorted({*columns, layout.numeric[0], *layout.keys, *(() if layout.separator else layout.numeric)})
     if not text.strip():
         return None
+    converters: dict[int | str, Callable[[str], float]] = {n: clock_seconds for n in layout.clocks if n in used}
+    converters.update((column, _expecting(key)) for column, key in layout.keys.items())
     try:
         table = np.loadtxt(
             text.split("\n"),
             delimiter=layout.separator,
             usecols=used if layout.separator or len(used) < layout.width else None,
-            converters={column: clock_seconds for column in layout.clocks if column in used},
+            converters=converters,
             comments=None,
             quotechar='"',
             ndmin=2,
@@ -63,37 +73,81 @@ def _parse_plain(layout: Layout, text: str, columns: list[int]) -> np.ndarray | 
     return block if complete and table.shape[1] == len(used) and np.isfinite(block).all() else None
 
 
-def _parse_odd(
-    layout: Layout, lines: list[str], columns: list[int], *, first: int, ending: str
-) -> tuple[np.ndarray, str]:
-    """Lines without samples may end the table, as a footer does; `ending` is the complaint if samples follow them."""
-    rows = []
-    for number, line in enumerate(lines, first):
-        cells = layout.split(line)
-        lead, *values = (layout.value(cells[n]) if n < len(cells) else None for n in (layout.numeric[0], *columns))
-        if is_blank(line) or (lead is None and line.lstrip().startswith("#")):
-            continue
-        if lead is not None and (len(cells) <= layout.numeric[-1] or any(cells[layout.width :])):
-            raise UserError(
-                f"line {number} has {len(cells)} columns where the others have {layout.width}: "
-                "the file is truncated or damaged"
-            )
-        if lead is None or not all(value is not None and math.isfinite(value) for value in values):
-            ending = ending or f"line {number} has no number where a sample should be: {line.strip()!r:.80}"
-        elif ending:
-            raise UserError(ending)
-        else:
-            rows.append(values)
-    return np.array(rows, float).reshape(-1, len(columns)).T, ending
+def _expecting(key: str) -> Callable[[str], float]:
+    @lru_cache(maxsize=8)
+    def convert(cell: str) -> float:
+        if cell.strip() != key:
+            raise ValueError(cell)
+        return 0.0
+
+    return convert
 
 
-def _check_last_line(layout: Layout, lines: list[str]) -> None:
-    """Refuse a last number that was cut: `1.3E-`, or, where all others are written alike, `1.3E-0` for `1.3E-03`."""
+class _LineReader:
+    """Lines without samples may end the table, as a footer does. `complaint` is raised if samples follow them."""
+
+    def __init__(self, layout: Layout, columns: list[int]) -> None:
+        self.complaint = ""
+        self.notes: list[str] = []
+        self._layout, self._columns = layout, columns
+        self._in_header = False
+
+    def parse(self, lines: list[str], *, first: int) -> np.ndarray:
+        rows = (self._row(number, line) for number, line in enumerate(lines, first) if not is_blank(line))
+        return np.array(list(filter(None, rows)), float).reshape(-1, len(self._columns)).T
+
+    def _row(self, number: int, line: str) -> list[float] | None:
+        layout, cells = self._layout, self._layout.split(line)
+        if layout.is_title(line):
+            if line not in layout.titles and is_setting(line, layout):
+                self._complain(f"line {number} changes a setting or a heading: {line.strip()!r:.80}")
+            self._in_header = True
+            return None
+        if len(cells) > layout.numeric[0] and layout.value(cells[layout.numeric[0]]) is None:
+            if not line.lstrip().startswith("#"):
+                self._complain(f"line {number} has no number where a sample should be: {line.strip()!r:.80}")
+            return None
+        if len(cells) <= layout.numeric[-1] or any(cells[layout.width :]):
+            self._misshapen(number, cells)
+            return None
+        values = [value for n in self._columns if (value := layout.value(cells[n])) is not None]
+        if len(values) < len(self._columns) or not all(map(math.isfinite, values)):
+            self._complain(f"line {number} has no number where a sample should be: {line.strip()!r:.80}")
+            return None
+        self._accept(cells)
+        return values
+
+    def _misshapen(self, number: int, cells: list[str]) -> None:
+        layout = self._layout
+        complaint = f"line {number} has {len(cells)} columns where the others have {layout.width}"
+        begins_as_a_row = len(cells) > layout.numeric[0]
+        if begins_as_a_row and (len(cells) > layout.width or _CUT_ROW in self.notes):
+            raise UserError(self.complaint or complaint)
+        if begins_as_a_row:
+            self.notes.append(_CUT_ROW)
+        self._complain(complaint)
+
+    def _accept(self, cells: list[str]) -> None:
+        if self.complaint:
+            raise UserError(self.complaint)
+        for column, key in self._layout.keys.items():
+            if column < len(cells) and cells[column] not in (key, ""):
+                raise stacked(self._layout.column_name(column), key, cells[column])
+        if self._in_header and not self._layout.timed and _REPEATED_HEADER not in self.notes:
+            self.notes.append(_REPEATED_HEADER)
+
+    def _complain(self, complaint: str) -> None:
+        self.complaint = self.complaint or complaint
+
+
+def _ends_in_a_cut_number(layout: Layout, lines: list[str]) -> bool:
+    """Such as `1.3E-`, or, where all others are written alike, `1.3E-0` for `1.3E-03`."""
     *others, last = [layout.split(line)[-1] for line in lines if not is_blank(line)] or [""]
     whole = bool(others) and all(cell[-1:].isdigit() for cell in others)
-    if not whole or is_blank(lines[-1]) or lines[-1].lstrip()[0] not in "+-.0123456789":
-        return
+    if not whole or is_blank(lines[-1]):
+        return False
+    if lines[-1].lstrip()[0] not in "+-.0123456789" and lines[-1][:1] != lines[0][:1]:
+        return False  # a footer
     digits = {len(cell.partition(layout.decimal)[2]) for cell in others}
     short = len(others) > 100 and len(digits) == 1 and len(last.partition(layout.decimal)[2]) < digits.pop()
-    if short or not last[-1:].isdigit():
-        raise UserError(f"the file is truncated: it ends in the middle of the row {lines[-1]!r:.80}")
+    return short or not last[-1:].isdigit()

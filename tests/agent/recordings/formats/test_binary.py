@@ -1,5 +1,8 @@
 import h5py
 import numpy as np
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import pyuff
 import soundfile
@@ -42,7 +45,32 @@ def write_uff(path, binary=0, func_type=1):
     pyuff.UFF(str(path)).write_sets({**header, **nodes, **axes, "x": TIME, "data": X.astype(float)}, "add")
 
 
+def write_hdf5(path):
+    with h5py.File(path, "w") as file:
+        file.attrs["sample_rate"] = RATE
+        file.create_dataset("acc", data=X).attrs["units"] = np.bytes_("m s-2")
+
+
+def write_workbook(path, sheets=("Pump",)):
+    book = openpyxl.Workbook()
+    book.active.append(["Route 7"])
+    for factor, name in enumerate(sheets, 1):
+        sheet = book.create_sheet(name)
+        for row in [("Time (s)", "DE (g)"), *zip((factor * TIME).tolist(), X.tolist(), strict=True)]:
+            sheet.append(row)
+    book.save(path)
+
+
+def write_parquet(path, **columns):
+    stamps = np.datetime64("2027-01-02", "ns") + (TIME * 1e9).astype("m8[ns]")
+    pq.write_table(pa.table({"at": stamps, "DE [g]": X, **columns}), path)
+
+
 WRITERS = {
+    "attributes.h5": (write_hdf5, "m/s2"),
+    "route.xlsx": (write_workbook, "g"),
+    "table.parquet": (write_parquet, "g"),
+    "long.wav": (lambda path: soundfile.write(path, X, RATE, "FLOAT", format="RF64"), "raw"),
     "v5.mat": (write_mat5, "g"),
     "v73.mat": (write_mat73, "g"),
     "table.mat": (lambda path: savemat(path, {"data": np.column_stack([TIME, X])}), "raw"),
@@ -98,6 +126,60 @@ def test_integers_are_raw_until_they_have_a_scale(tmp_path):
     raw, scaled = (open_recording(Entry(path, unit="g", scale=scale)) for scale in (None, 0.5))
     assert (raw.unit, raw.full_scale, scaled.unit, scaled.full_scale) == ("raw", 32767, "g", 32767 / 2)
     np.testing.assert_array_equal(scaled.read(), [counts / 2])
+
+
+def test_a_unit_that_cannot_be_used_is_noted(tmp_path):
+    soundfile.write(path := tmp_path / "pcm.wav", X, RATE, "PCM_16")
+    assert "the unit g was not used: the samples are whole counts" in open_recording(Entry(path, unit="g")).notes[0]
+
+
+def test_a_wav_whose_length_was_never_written_is_read_to_its_end(tmp_path):
+    soundfile.write(path := tmp_path / "open.wav", X, RATE, "FLOAT")
+    before, _, after = path.read_bytes().partition(b"data")
+    path.write_bytes(before + b"data" + bytes(4) + after[4:])
+    np.testing.assert_array_equal(open_recording(Entry(path)).read(), [X])
+
+
+def test_a_latin_1_unit_in_uff_is_understood(tmp_path):
+    write_uff(path := tmp_path / "latin.uff")
+    path.write_bytes(
+        path.read_bytes().replace(b" g   ", " m/s²".encode("latin-1")).replace(b"   g\n", "m/s²\n".encode("latin-1"))
+    )
+    assert open_recording(Entry(path)).unit == "m/s2"
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {"a": {"values": X, "unit": "g"}, "b": {"values": Y}},
+        {"a": X, "a_unit": "g", "b": Y, "b_unit": "V"},
+        {"a": {"values": X, "info": {"unit": "g"}}, "b": Y},
+    ],
+)
+def test_a_unit_belongs_to_its_own_channel(tmp_path, variables):
+    savemat(path := tmp_path / "two.mat", variables)
+    assert [open_recording(Entry(path, channel=name, rate=RATE)).unit for name in "ab"] == ["g", "raw"]
+
+
+def test_channels_of_two_rates_are_not_one_recording(tmp_path):
+    with TdmsWriter(path := tmp_path / "two.tdms") as file:
+        file.write_segment(
+            [ChannelObject("G", name, X, {"wf_increment": 1 / rate}) for name, rate in (("x", 4000), ("y", 1000))]
+        )
+    with pytest.raises(UserError, match=r"differ in rate.*4000 Hz.*1000 Hz"):
+        open_recording(Entry(path, channel="x,y", rate=4000))
+
+
+def test_each_sheet_has_its_own_time(tmp_path):
+    write_workbook(path := tmp_path / "route.xlsx", ("Pump", "Fan"))
+    recording = open_recording(Entry(path, channel="fan"))
+    assert (recording.rate, recording.read().shape) == (RATE / 2, (1, len(X)))
+
+
+def test_sensors_stacked_in_parquet_are_refused(tmp_path):
+    write_parquet(path := tmp_path / "long.parquet", place=["de"] * 2999 + ["fe"])
+    with pytest.raises(UserError, match="several values of 'place'"):
+        open_recording(Entry(path)).read()
 
 
 def test_rates_that_disagree_are_listed(tmp_path):

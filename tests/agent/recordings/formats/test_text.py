@@ -1,3 +1,4 @@
+import re
 import tracemalloc
 from datetime import datetime, timedelta
 
@@ -59,6 +60,19 @@ SPELLINGS = {
         "Date,Pump (g)", [datetime(2027, 1, 1, 23, 59, 59, 900_000) + timedelta(0, n / RATE) for n in range(len(X))], X
     ),
     "rate in a title": "Sampling frequency = 12 kHz\nPump (g)\n" + SINGLE,
+    "kilosamples": "Sample Rate,12kSa/s\nPump (g)\n" + SINGLE,
+    "megasamples": "Sample Rate: 0.012 MS/s\nPump (g)\n" + SINGLE,
+    "the rate's unit in a cell": "Sample Rate,12,kHz\n" + table("n,Pump (g)", range(len(X)), X),
+    "unit inside a heading": TIMED.replace("Pump (g)", "Pump (g) [CH1]"),
+    "a status that changes": table("t,Pump (g),status", np.arange(len(X)) / RATE, X, ["ok", "warn"] * 2000),
+    "two clocks": table(
+        "time,seconds_elapsed,a (g)", 18 * 10**17 + np.arange(len(X)) * 10**9 // RATE, np.arange(len(X)) / RATE, X
+    ),
+    "labels": "".join(f"t={n / RATE:.7f} acc(g)={x}\n" for n, x in enumerate(X)),
+    "segments": "".join(
+        f"Samples,{len(rows)}\nX0,{rows[0][:9]}\nTime (s),Pump (g)\n" + "\n".join(rows) + "\n\n"
+        for rows in (ROWS[:900], ROWS[900:])
+    ),
     "grouped rate in a title": "Sample rate (Hz): 12,000\nUnits: g\n" + SINGLE,
 }
 
@@ -95,10 +109,75 @@ def test_integer_columns_are_not_taken_for_a_decimal_comma(opened):
     np.testing.assert_array_equal(opened(table("n,counts", range(len(X)), counts), rate=RATE).read(), [counts])
 
 
+@pytest.mark.parametrize(
+    ("heading", "samples"), [("x,z", [1500, 1401]), ("acc", [25.15, 26.1401]), ("acc, g", [25.15, 26.1401])]
+)
+def test_the_heading_says_whether_a_comma_parts_two_columns(opened, heading, samples):
+    recording = opened(
+        f"{heading}\n" + "25,1500\n26,1401\n26,1399\n" * 500, rate=RATE, channel="z" if "z" in heading else None
+    )
+    np.testing.assert_allclose(recording.read()[0, :2], samples)
+
+
+@pytest.mark.parametrize("row", ["{} -> {},{}", "[{}] {},{}", "{}\t{},{}", "{} -> ax:{},ay:{}", "{}: ax: {}, ay: {}"])
+def test_a_time_stamp_is_a_column_of_its_own(opened, row):
+    text = "".join(row.format(f"12:00:{n / RATE:06.3f}", X[n], Y[n]) + "\n" for n in range(len(X)))
+    recording = opened(text, channel="2,3")
+    assert recording.rate == RATE
+    np.testing.assert_allclose(recording.read(), [X, Y], atol=1e-6)
+
+
+@pytest.mark.parametrize("text", [TIMED + "0.33", TIMED + "0.33\n", TIMED + "0.3333333,0.1", TIMED + "0.3333333,1.5e-"])
+def test_a_cut_last_row_is_left_out_with_a_note(opened, text):
+    recording = opened(text)
+    np.testing.assert_allclose(recording.read(), [X], atol=1e-6)
+    assert recording.notes == ["the last row is cut short, and was left out"]
+
+
+def test_a_decimal_comma_may_follow_a_time_stamp(opened):
+    text = "".join(f"12:00:{n / RATE:06.3f} " + f"{x:.5f}\n".replace(".", ",") for n, x in enumerate(X))
+    np.testing.assert_allclose(opened(text).read(), [X], atol=1e-6)
+
+
+def test_a_repeated_header_holds_no_samples(opened):
+    header = "Samples\t2000\t\nY_Unit_Label\tg\t\nDelta_X\t0.00025\t\nX_Value\tPump\tComment\n"
+    recording = opened("".join(header + "".join(f"\t{x}\n" for x in half) for half in np.split(X, 2)))
+    np.testing.assert_allclose(recording.read(), [X], atol=1e-6)
+    assert "header is repeated" in recording.notes[0]
+
+
+@pytest.mark.parametrize(
+    "header", ["Y_Unit_Label,g,Volts\nn,a,b", "Unit: g\nUnit: V\nn,a,b", "n,a_g,b_mV", "n,a,b\n,G,V"]
+)
+def test_volts_beside_g_stay_raw(opened, header):
+    text = table(header, range(len(X)), X, Y)
+    calibrated, volts = opened(text, rate=RATE, channel="a"), opened(text, rate=RATE, channel="b", unit="g")
+    assert (calibrated.unit, calibrated.notes, volts.unit) == ("g", [], "raw")
+    assert "the unit g was not used" in volts.notes[0]
+
+
+@pytest.mark.parametrize("heading", ["gyro_x,gyro_y,accX,accY", "gx,gy,ax,ay", "X (deg/s),Y (deg/s),X (g),Y (g)"])
+def test_an_axis_is_the_accelerometers_and_not_the_gyroscopes(opened, heading):
+    recording = opened(table(heading, 9 * Y, 9 * X, X, Y), rate=RATE, channel="x,y")
+    np.testing.assert_allclose(recording.read(), [X, Y], atol=1e-6)
+
+
+def test_whole_numbers_may_be_milli_g(opened):
+    recording = opened(table("x", (X * 1000).astype(int)), rate=RATE, unit="mg")
+    assert recording.unit == "g"
+    np.testing.assert_allclose(recording.read(), [X], atol=1e-3)
+
+
 def test_grouped_thousands_are_not_taken_for_decimals(opened):
     counts = (X * 3000).astype(int)
     text = "".join(f"{n};{count:,}\n".replace(",", ".") for n, count in enumerate(counts))
     np.testing.assert_array_equal(opened(text, rate=RATE).read(), [counts])
+
+
+def test_grouped_thousands_may_stand_beside_dates(opened):
+    counts = (X * 3000).astype(int)
+    rows = (f"02.01.2027 03:04:{n / RATE:09.6f};" + f"{count:,}\n".replace(",", ".") for n, count in enumerate(counts))
+    np.testing.assert_array_equal(opened("".join(rows)).read(), [counts])
 
 
 def test_a_line_for_each_channel_is_read_across(opened):
@@ -147,23 +226,38 @@ REFUSALS = {
     ),
     "spectrum by its title": ("X Axis Unit:\tHz\n" + SINGLE, {"rate": RATE}, "spectrum"),
     "bare spectrum": (table("", np.arange(len(X)) * 1.5, abs(X)), {"rate": RATE}, "spectrum"),
-    "cut between cells": (TIMED + "0.33", {}, "truncated"),
-    "cut in a number": (TIMED[:-3], {}, "truncated"),
-    "cut in an exponent": (SINGLE + "1.5e-", {"rate": RATE}, "truncated"),
     "shorter than promised": ("Block Size:,5000\n" + TIMED, {}, "4000 of the 5000"),
     "missing sample": (TIMED.replace(ROWS[3000], "0.25,"), {}, "line 3002 has no number"),
     "not a number": (TIMED.replace(ROWS[3000], "0.25,NaN"), {}, "line 3002 has no number"),
     "flawed first row": (TIMED.replace(ROWS[0], "0,ca. 0.1"), {}, "line 2 has no number"),
-    "two files joined": (TIMED + TIMED, {}, "line 4002"),
-    "gap": (TIMED + "\n".join("9" + row for row in ROWS), {}, "time jumps by 89.6.* after sample 4000"),
+    "two files joined": (TIMED + TIMED, {}, "time goes back by 0.333.* after sample 4000"),
     "commas for everything": (
         table("a,b", X, Y).replace(".", ","),
         {"rate": RATE, "channel": "1"},
         "commas serve both",
     ),
     "stacked sensors": (table("sensor,acc", ["a", "b"] * 2000, X), {"rate": RATE}, "several values of 'sensor'"),
+    "axes in turn": (table("_field,_value", ["x", "y"] * 2000, X), {"rate": RATE}, "values of '_field'"),
+    "numbered axes": (table("k,acc", [0, 1] * 2000, X), {"rate": RATE, "channel": "acc"}, "values of 'k'"),
+    "a late sensor": (table("where,acc", ["de"] * 19999 + ["fe"], np.tile(X, 5)), {"rate": RATE}, "'de' and 'fe'"),
+    "a label to a line": ("".join(f"x:{x}\ny:{-x}\n" for x in X), {"rate": RATE}, "values of the labels"),
+    "one number or two": ("25,1500\n26,1401\n" * 500, {"rate": RATE}, "one number or two"),
+    "a flawed first count": (
+        "n,x\n0,about 7\n" + table("1,5", range(2, 99), range(97, 0, -1)),
+        {"rate": RATE},
+        "line 2",
+    ),
+    "a short row": (TIMED.replace(ROWS[3000], "0.25"), {}, "line 3002 has 1 columns where the others have 2"),
+    "accountants' negatives": (re.sub(r",-(.*)", r",(\1)", TIMED), {}, r"line 3 has no number.*\(0"),
+    "a unit that changes": (f"Unit,g\n{TIMED}Unit,V\n{TIMED}", {}, "line 4003 changes a setting"),
+    "two rates of channels": (
+        table("Rate,4000,1000\nn,x,y", range(len(X)), X, Y),
+        {"channel": "x,y"},
+        "differ in rate",
+    ),
+    "a rate in baud": ("Data rate: 115200 baud\n" + SINGLE, {}, "no sample rate"),
     "prose": ("Dear Ann,\nthe pump is loud.\n", {}, "no rows of numbers"),
-    "workbook": ("PK\x03\x04", {}, "save the sheet as CSV"),
+    "archive": ("PK\x03\x04", {}, "unpack it"),
     "empty": ("", {}, "empty"),
 }
 

@@ -1,0 +1,44 @@
+"""A table may stack several sensors or axes in one column, with another column to tell them apart."""
+
+import re
+from collections.abc import Sequence
+
+from models.errors import UserError
+
+_MOST_KEYS = 64
+_LONGEST_CYCLE = 8
+_KEY = re.compile(
+    r"(sensor|axis|channel|ch|device|tag|node|field|point)[ _]?(id|name|no|nr|number|index)?|id", re.IGNORECASE
+)
+_REMARK = re.compile(
+    r"status|state|label|class|comment|note|remark|flag|event|quality|mark|date|datum|time|alarm", re.IGNORECASE
+)
+
+
+def is_key(heading: str, cells: Sequence[object], *, numeric: bool) -> bool:
+    """Whether a change in this column, judged by its first cells, would be a change of signal.
+
+    Any column of a few recurring words would, unless it is headed as a remark. One of numbers must count in turns.
+    """
+    values = set(cells)
+    if not cells or len(values) > min(_MOST_KEYS, len(cells) / 4):
+        return False
+    if _KEY.fullmatch(heading.strip("_ ")):
+        return not numeric or len(values) <= _LONGEST_CYCLE
+    if not numeric:
+        return "" not in values and not _REMARK.search(heading) and not _is_date(str(cells[0]))
+    numbers = sorted(int(str(cell)) for cell in values if str(cell).isdecimal())
+    period = len(numbers)
+    numbering = 1 < period <= _LONGEST_CYCLE and numbers[-1] - numbers[0] == period - 1
+    return numbering and cells[period:] == cells[:-period]
+
+
+def stacked(column: str, first: object, other: object) -> UserError:
+    return UserError(
+        f"the rows mix several values of {column}, such as {first!r:.40} and {other!r:.40}: give each sensor or axis "
+        "a column or a file of its own, or delete that column if they are one signal"
+    )
+
+
+def _is_date(cell: str) -> bool:
+    return bool(re.fullmatch(r"\d{1,4}([-/.])\w{1,3}\1\d{1,4}|[AP]M", cell))
