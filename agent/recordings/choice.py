@@ -177,6 +177,8 @@ def _shown_rate(timer: Channel | None) -> list[float]:
 def _watched(channels: list[Channel], column: int, rate: float, notes: list[str]) -> TimeColumn | None:
     timer = channels[column]
     assert timer.clock
+    if 1 < timer.clock.sharing <= limits.MOST_AXES:
+        notes.append(f"each time is shared by {timer.clock.sharing} rows, which were read as one axis, not as several")
     if any(not _same(shown, rate) for shown in _shown_rate(timer)):
         notes.append(f"the times in column {column + 1} show another rate, so they were not searched for gaps")
         return None

@@ -32,6 +32,7 @@ class Clock:
     step: float  # 0 if the first times do not advance
     slack: float  # by which a step may be longer though no sample is missing
     gives_rate: bool = False
+    sharing: int = 1  # rows, if each time is written for just so many
     daily: bool = False  # it holds times of day
 
 
@@ -72,7 +73,7 @@ def fit_clock(times: np.ndarray, *, seconds: float | None) -> Clock:
     if line.step <= 0:
         return Clock(0.0, slack)
     even = line.stray <= max(0.005 * line.span, min(0.05 * line.span, jitter / 2 or math.inf))
-    return Clock(1 / roundest(1 / line.step, line.doubt), slack, gives_rate=bool(even))
+    return Clock(1 / roundest(1 / line.step, line.doubt), slack, gives_rate=bool(even), sharing=_sharing(steps))
 
 
 def roundest(value: float, doubt: float = 0.0) -> float:
@@ -92,10 +93,15 @@ def _slack(times: np.ndarray, jitter: float) -> float:
         return 1.5 * tick  # the times are rounded to that tick
     if steady:
         return max(usual / 2, 3 * early)
-    slack = max(4 * usual, jitter, 1.5 * tick)
+    slack = max(4 * usual, jitter, 1.5 * tick, 1.5 * float(np.quantile(steps, 0.99)))
     leaps = steps[steps > usual + slack]
     stamped_in_batches = len(leaps) >= 3 and leaps.sum() > 2 * steps[steps <= usual + slack].sum()
     return 2 * float(np.median(leaps)) if stamped_in_batches else slack
+
+
+def _sharing(steps: np.ndarray) -> int:
+    runs = np.diff(np.flatnonzero(steps))
+    return int(runs[0]) if runs.min() == runs.max() else 1
 
 
 def _fit(times: np.ndarray, slack: float) -> _Line:

@@ -77,6 +77,9 @@ def split_unit(heading: str) -> tuple[str, str]:
     for gap in re.finditer(r"^|\s+in\s+|[\s_,/:]+", heading):
         if _is_unit(unit := plain_unit(heading[gap.end() :])):
             return heading[: gap.start()], unit
+    for unit in map(plain_unit, re.split(r"[\s_]+", heading)):
+        if unit in _VOLTS_AND_COUNTS or (unit != "g" and acceleration(unit)):  # `g_x` may be a gyroscope's
+            return heading, unit
     if brackets and brackets[-1].end() == len(heading):
         return heading[: brackets[-1].start()], plain_unit(brackets[-1][1])
     return heading, ""

@@ -63,7 +63,7 @@ def contents_of(variables: dict[str, Any]) -> Contents:
 
 def text_of(value: Any) -> str | None:
     """A string, bytes, or a short array of either, as text with commas between its items."""
-    items = np.ravel(value).tolist() if np.size(value) <= _MOST_CHANNELS else []
+    items = np.ravel(value).tolist() if np.asarray(value).size <= _MOST_CHANNELS else []
     if not items or not all(isinstance(item, str | bytes) for item in items):
         return None
     return ",".join(item.decode(errors="replace") if isinstance(item, bytes) else item for item in items)

@@ -11,26 +11,25 @@ _KEY = re.compile(
     r"(sensor|axis|channel|ch|device|tag|node|field|point)[ _]?(id|name|no|nr|number|index)?|id", re.IGNORECASE
 )
 _REMARK = re.compile(
-    r"status|state|label|class|comment|note|remark|flag|event|quality|mark|date|datum|time|alarm", re.IGNORECASE
+    r"(status|state|label|class|comment|note|remark|flag|event|quality|marker|date|datum|time|alarm)s?(\b|_)",
+    re.IGNORECASE,
 )
 
 
 def is_key(heading: str, cells: Sequence[object], *, numeric: bool) -> bool:
     """Whether a change in this column, judged by its first cells, would be a change of signal.
 
-    Any column of a few recurring words would, unless it is headed as a remark. One of numbers must count in turns.
+    Any column of a few recurring words would, unless it is headed as a remark. So would any whose values take turns.
     """
     values = set(cells)
     if not cells or len(values) > min(_MOST_KEYS, len(cells) / 4):
         return False
     if _KEY.fullmatch(heading.strip("_ ")):
         return not numeric or len(values) <= _LONGEST_CYCLE
-    if not numeric:
-        return "" not in values and not _REMARK.search(heading) and not _is_date(str(cells[0]))
-    numbers = sorted(int(str(cell)) for cell in values if str(cell).isdecimal())
-    period = len(numbers)
-    numbering = 1 < period <= _LONGEST_CYCLE and numbers[-1] - numbers[0] == period - 1
-    return numbering and cells[period:] == cells[:-period]
+    period = len(values)
+    if 1 < period <= _LONGEST_CYCLE and cells[period:] == cells[:-period]:
+        return not numeric or all(str(value).isdecimal() for value in values)
+    return not numeric and "" not in values and not _REMARK.search(heading) and not _is_date(str(cells[0]))
 
 
 def stacked(column: str, first: object, other: object) -> UserError:

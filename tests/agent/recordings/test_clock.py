@@ -68,6 +68,10 @@ def test_a_few_lost_samples_are_bridged(opened):
     assert recording.notes == ["22 missing samples were interpolated"]
 
 
+def test_rows_that_may_be_axes_in_turn_are_noted(opened):
+    assert "shared by 3 rows" in opened(COUNT // 3 / RATE).notes[0]
+
+
 def test_a_phone_may_fall_short_of_100_hz(opened):
     assert opened(COUNT / 99.4).rate == 99.4
 

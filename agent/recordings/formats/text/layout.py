@@ -19,7 +19,7 @@ _COMMA_NUMBER = re.compile(r"[-+\u2212]?\d+(,\d+)?([eE][-+]?\d+)?")
 _SPLIT = re.compile(r"(?m)(^|,)-0,\d*[1-9]\d*,|,-0,\d*[1-9]\d")  # the halves of -0,25
 _CLOCK = re.compile(r"(?<![\d:+-])(\d{1,2}):(\d\d):(\d\d)(?:[.,:](\d+))?")
 # A cell may hold two things: `12:00:01.250 -> 0.25` and `ax:0.25`. Group 1 is the first.
-_STAMP = re.compile(r"(\d:\d\d:\d\d(?:[.,:]\d+)?Z?\]?)(?: *-?> *|:?[ \t]+)")
+_STAMP = re.compile(r"(?m)(\d:\d\d:\d\d(?:[.,:]\d+)?Z?\]?|^\d+(?:\.\d+)?(?=: | *->))(?: *-?> *|:?[ \t]+)")
 _LABEL = re.compile(r"((?<![\w.:+-])[^\W\d]\w{0,40}(?: ?[(\[][^()\[\]\n]{1,12}[)\]])? ?[:=])(?= *[-+]?\.?\d)")
 _FIRST_WORDS = re.compile(r"[#%\s\"]*([^\W\d][^:=\t;,|]*|\*+\w+\*+)")
 
@@ -166,7 +166,15 @@ def _with_columns(layout: Layout, sample: list[str]) -> Layout:
         if numbers and 2 * (numbers + misspelt) > len(cells):
             numeric.append(index)
             clocks += [index] if _CLOCK.search(cells[len(cells) // 2]) else []
+    for column in clocks if len(numeric) > len(clocks) else []:
+        _check_clock_stands_alone(columns[column])
     return replace(layout, numeric=tuple(numeric), clocks=tuple(clocks))
+
+
+def _check_clock_stands_alone(cells: tuple[str, ...]) -> None:
+    rests = {cell[clock.end() :] for cell in cells if (clock := _CLOCK.search(cell))}
+    if len(rests) > 2:  # a zone or a date may change once
+        raise UserError(f"{cells[len(cells) // 2]!r:.60} holds a time and a value: put a separator between them")
 
 
 def _decimal(columns: list[tuple[str, ...]]) -> str:

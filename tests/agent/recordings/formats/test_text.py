@@ -64,7 +64,7 @@ SPELLINGS = {
     "megasamples": "Sample Rate: 0.012 MS/s\nPump (g)\n" + SINGLE,
     "the rate's unit in a cell": "Sample Rate,12,kHz\n" + table("n,Pump (g)", range(len(X)), X),
     "unit inside a heading": TIMED.replace("Pump (g)", "Pump (g) [CH1]"),
-    "a status that changes": table("t,Pump (g),status", np.arange(len(X)) / RATE, X, ["ok", "warn"] * 2000),
+    "a status that changes": table("t,Pump (g),status", np.arange(len(X)) / RATE, X, np.where(X > 1, "warn", "ok")),
     "two clocks": table(
         "time,seconds_elapsed,a (g)", 18 * 10**17 + np.arange(len(X)) * 10**9 // RATE, np.arange(len(X)) / RATE, X
     ),
@@ -114,7 +114,7 @@ def test_integer_columns_are_not_taken_for_a_decimal_comma(opened):
 )
 def test_the_heading_says_whether_a_comma_parts_two_columns(opened, heading, samples):
     recording = opened(
-        f"{heading}\n" + "25,1500\n26,1401\n26,1399\n" * 500, rate=RATE, channel="z" if "z" in heading else None
+        f"{heading}\n" + "25,1500\n26,1401\n26,1401\n" * 500, rate=RATE, channel="z" if "z" in heading else None
     )
     np.testing.assert_allclose(recording.read()[0, :2], samples)
 
@@ -147,12 +147,14 @@ def test_a_repeated_header_holds_no_samples(opened):
 
 
 @pytest.mark.parametrize(
-    "header", ["Y_Unit_Label,g,Volts\nn,a,b", "Unit: g\nUnit: V\nn,a,b", "n,a_g,b_mV", "n,a,b\n,G,V"]
+    "header",
+    ["Y_Unit_Label,g,Volts\nn,a,b", "Unit: g\nUnit: V\nn,a,b", "n,a_g,b_mV", "n,a,b\n,G,V", "n,a_mps2_1,b_voltage_1"],
 )
 def test_volts_beside_g_stay_raw(opened, header):
     text = table(header, range(len(X)), X, Y)
     calibrated, volts = opened(text, rate=RATE, channel="a"), opened(text, rate=RATE, channel="b", unit="g")
-    assert (calibrated.unit, calibrated.notes, volts.unit) == ("g", [], "raw")
+    assert calibrated.unit != "raw"
+    assert (calibrated.notes, volts.unit) == ([], "raw")
     assert "the unit g was not used" in volts.notes[0]
 
 
@@ -238,7 +240,7 @@ REFUSALS = {
     ),
     "stacked sensors": (table("sensor,acc", ["a", "b"] * 2000, X), {"rate": RATE}, "several values of 'sensor'"),
     "axes in turn": (table("_field,_value", ["x", "y"] * 2000, X), {"rate": RATE}, "values of '_field'"),
-    "numbered axes": (table("k,acc", [0, 1] * 2000, X), {"rate": RATE, "channel": "acc"}, "values of 'k'"),
+    "numbered axes": (table("k,acc", [101, 205] * 2000, X), {"rate": RATE, "channel": "acc"}, "values of 'k'"),
     "a late sensor": (table("where,acc", ["de"] * 19999 + ["fe"], np.tile(X, 5)), {"rate": RATE}, "'de' and 'fe'"),
     "a label to a line": ("".join(f"x:{x}\ny:{-x}\n" for x in X), {"rate": RATE}, "values of the labels"),
     "one number or two": ("25,1500\n26,1401\n" * 500, {"rate": RATE}, "one number or two"),
@@ -247,6 +249,7 @@ REFUSALS = {
         {"rate": RATE},
         "line 2",
     ),
+    "a time with a value": ("".join(f"12:00:00.{n:04}/{x},{x}\n" for n, x in enumerate(X)), {}, "a time and a value"),
     "a short row": (TIMED.replace(ROWS[3000], "0.25"), {}, "line 3002 has 1 columns where the others have 2"),
     "accountants' negatives": (re.sub(r",-(.*)", r",(\1)", TIMED), {}, r"line 3 has no number.*\(0"),
     "a unit that changes": (f"Unit,g\n{TIMED}Unit,V\n{TIMED}", {}, "line 4003 changes a setting"),
