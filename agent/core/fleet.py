@@ -64,6 +64,7 @@ class Fleet:
         self.backlog = 0  # samples in looks that are not yet judged
         self.passed_over: set[str] = set()  # sensors of which the latest `feed` left out a frame
         self.on_batch: Callable[[str, int], None] = lambda model, windows: None
+        self.on_looks: Callable[[Sensor, Sequence[str], Sequence[Features]], None] = lambda sensor, axes, looks: None
         self._parameters = parameters
         self._measure = measure
         self._config_for = config_for
@@ -193,7 +194,9 @@ class Fleet:
                 log.error("a look of sensor %r could not be measured and is skipped", sensor.id, exc_info=error)
             return []
         self.counts["looks"] += len(looks)
-        return sensor.see(mark, axes, measuring.result(), looks[0].age, self._parameters)
+        events = sensor.see(mark, axes, measuring.result(), looks[0].age, self._parameters)
+        self.on_looks(sensor, axes, measuring.result())
+        return events
 
 
 def _measure_axes(measure: Measure, piece: Looks, machine: Machine) -> list[Features]:

@@ -109,7 +109,7 @@ class Sensor:
         verdict = max(verdicts, key=_strength) if verdicts else Judge().verdict()
         if verdict.levels and len(axes) > 1:
             levels = [axis.judge.levels for axis in axes.values() if axis.judge.levels]
-            return replace(verdict, levels=_with_highest_velocity(verdict.levels, levels))
+            return replace(verdict, levels=with_highest_velocity(verdict.levels, levels))
         return verdict
 
     def view(self) -> SensorView:
@@ -148,7 +148,7 @@ class Sensor:
         return [make_event(self.id, time=mark.time, position=mark.position, previous=previous, verdict=self.verdict())]
 
 
-def _with_highest_velocity(levels: Levels, of_axes: list[Levels]) -> Levels:
+def with_highest_velocity(levels: Levels, of_axes: list[Levels]) -> Levels:
     """ISO 20816-3 judges a machine by the direction in which it moves most."""
     fastest = max(of_axes, key=lambda axis: axis.velocity_mm_s or 0.0)
     lasting_zone = max((axis.lasting_zone for axis in of_axes if axis.lasting_zone), default=None)

@@ -30,7 +30,7 @@ class ClassifierEvidence:
 
 @dataclass(frozen=True)
 class Levels:
-    """Of the latest look. `rms` and `peak` are in `unit`; the calibrated fields are null when that is `raw`.
+    """Of the latest look, or a whole file. `rms` and `peak` are in `unit`; `raw` has no calibrated fields.
 
     `lasting_zone` is the zone that several looks have borne out. Velocity and zones are those of the worst axis.
     """

@@ -4,6 +4,7 @@ import math
 import signal
 import sys
 import time
+from functools import cache
 from pathlib import Path
 from threading import Event
 from typing import Annotated, Literal
@@ -60,16 +61,19 @@ def replay(
 
     refused: set[str] = set()
 
+    @cache  # a loop meets each again
+    def tell(message: str) -> None:
+        print(f"bearingwatch: {printable(message)}", file=sys.stderr)
+
     def refuse(error: UserError) -> None:
-        if str(error) not in refused:
-            print(f"bearingwatch: {printable(str(error))}", file=sys.stderr)
+        tell(str(error))
         refused.add(str(error))
 
     stop, began = Event(), time.time()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
     limit = parse_duration(duration) if duration else math.inf
-    frames = schedule(tracks, start=began, frame=parse_duration(frame), duration=limit, on_error=refuse)
+    frames = schedule(tracks, start=began, frame=parse_duration(frame), duration=limit, on_error=refuse, on_note=tell)
     sent = send_frames(frames, kafka, encoding=encoding, speed=pace, stop=stop)
     print(
         f"Sent {sent.frames:,} frames ({sent.bytes / 1e6:,.1f} MB) of {len(sent.sensors):,} "

@@ -23,6 +23,7 @@ from agent.diagnosis.verdict import IsoClass, Verdict
 from agent.recordings.entry import Entry
 from agent.recordings.recording import Recording, open_recording
 from agent.text import printable
+from bearingwatch.offline.tally import Tally
 from models.errors import UserError
 
 if TYPE_CHECKING:
@@ -59,6 +60,14 @@ class Story:
         return ReportItem(view.sensor, view, self.events, samples, excerpt.rate, excerpt.unit)
 
 
+@dataclass(frozen=True)
+class _Played:
+    events: list[Event]
+    excerpt: Frame
+    tally: Tally
+    notes: list[str]
+
+
 class Diagnoser:
     """`model=None` leaves the classifier out. With `narrate`, `stories` gathers what a report needs."""
 
@@ -84,13 +93,14 @@ class Diagnoser:
     def recording(self, source: Recording | Entry) -> Result:
         """Diagnose a recording on its own."""
         fleet, name = self._new_fleet(), printable(_entry(source).name)
-        events, excerpt = self._play(fleet, name, source)
+        played = self._play(fleet, name, source)
         sensor = fleet.sensors[name]
-        events += fleet.conclude(name)
+        events = played.events + fleet.conclude(name)
+        verdict = self._of_whole(sensor.verdict(), played)
         if self._narrate:
-            view = sensor.view()
-            self.stories.append(Story(view, excerpt, events, list(view.trend)))
-        return Result(sensor.verdict(), events)
+            view = replace(sensor.view(), verdict=verdict)
+            self.stories.append(Story(view, played.excerpt, events, list(view.trend)))
+        return Result(verdict, events)
 
     def each(self, sources: Sequence[Recording | Entry]) -> Iterator[Result | UserError]:
         for source in sources:
@@ -120,18 +130,24 @@ class Diagnoser:
         if entry.time is None:
             raise UserError(f"{entry.name}: a history needs each recording's time: give the manifest a `time` column")
         name = sensor_name(entry)
-        events, excerpt = self._play(fleet, name, source)
+        played = self._play(fleet, name, source)
         sensor = fleet.sensors[name]
-        verdict = sensor.verdict()
+        verdict = self._of_whole(sensor.verdict(), played)
         if self._narrate:
-            view = sensor.view()
-            story = stories.setdefault(name, Story(view, excerpt))
+            view = replace(sensor.view(), verdict=verdict)
+            story = stories.setdefault(name, Story(view, played.excerpt))
             story.view = view
             if verdict.state != "stopped":  # a machine at rest shows nothing of its bearing
-                story.excerpt = excerpt
-            story.events += events
+                story.excerpt = played.excerpt
+            story.events += played.events
             story.trend += filter(None, [trend_point(entry.time, verdict)])
-        return Result(verdict, events)
+        return Result(verdict, played.events)
+
+    def _of_whole(self, verdict: Verdict, played: _Played) -> Verdict:
+        """The verdict as the recording ends, with the levels of all of it and whatever must be said of the file."""
+        notes = [f"Note: {'; '.join(played.notes)}."] if played.notes else []
+        verdict = played.tally.applied_to(verdict, self._machine.iso_class)
+        return replace(verdict, reason=" ".join([verdict.reason, *notes]))
 
     def _new_fleet(self) -> Fleet:
         return Fleet(
@@ -142,8 +158,7 @@ class Diagnoser:
             measure=self._measure,
         )
 
-    def _play(self, fleet: Fleet, name: str, source: Recording | Entry) -> tuple[list[Event], Frame]:
-        """Send one recording as one stretch. Returns its events and its last seconds."""
+    def _play(self, fleet: Fleet, name: str, source: Recording | Entry) -> _Played:
         recording = source if isinstance(source, Recording) else open_recording(source)
         entry = recording.entry
         try:
@@ -154,20 +169,30 @@ class Diagnoser:
         sensor.reconfigure(replace(self._machine, bearing=bearing, rpm=entry.rpm_range), sensor.model)
 
         seconds = _TRACKING_SECONDS if recording.speed else _BATCH_SECONDS
-        frames = recording.frames(name, entry.time or 0.0, seconds)
-        latest: deque[Frame] = deque(maxlen=int(_EXCERPT_SECONDS / seconds) + 2)
+        tally = Tally()
+        fleet.on_looks = tally.add
         events: list[Event] = []
-        next(self._sequence)  # a skipped number is a gap
+        excerpt = None
         try:
-            while batch := list(islice(frames, round(_BATCH_SECONDS / seconds))):
-                fleet.feed(replace(frame, sequence=next(self._sequence)) for frame in batch)
-                events += fleet.collect(wait=fleet.backlog > 2**22)
-                latest += batch
+            for frames in recording.stretches(name, entry.time or 0.0, seconds):
+                end = self._feed(fleet, frames, seconds, events)
+                excerpt = end if excerpt is None or end.duration >= excerpt.duration else excerpt
         finally:
             fleet.flush(name)
             events += fleet.collect(wait=True)
+        assert excerpt
+        return _Played(events, excerpt, tally, [*tally.notes, *recording.notes])
+
+    def _feed(self, fleet: Fleet, frames: Iterator[Frame], seconds: float, events: list[Event]) -> Frame:
+        """Send one stretch, in frames of `seconds`, and add to `events`. Returns the end of its signal."""
+        latest: deque[Frame] = deque(maxlen=int(_EXCERPT_SECONDS / seconds) + 2)
+        next(self._sequence)  # a skipped number is a gap
+        while batch := list(islice(frames, round(_BATCH_SECONDS / seconds))):
+            fleet.feed(replace(frame, sequence=next(self._sequence)) for frame in batch)
+            events += fleet.collect(wait=fleet.backlog > 2**22)
+            latest += batch
         samples = np.concatenate([frame.samples for frame in latest], axis=1)
-        return events, replace(latest[-1], samples=samples[:, -round(_EXCERPT_SECONDS * recording.rate) :].copy())
+        return replace(latest[-1], samples=samples[:, -round(_EXCERPT_SECONDS * latest[-1].rate) :].copy())
 
 
 def sensor_name(entry: Entry) -> str:

@@ -37,6 +37,7 @@ def schedule(
     start: float,
     frame: float,
     on_error: Callable[[UserError], None],
+    on_note: Callable[[str], None] = lambda note: None,
     duration: float = math.inf,
 ) -> Iterator[tuple[float, Frame]]:
     """Each frame with the second at which its last sample is due. Takes without a time begin at epoch `start`."""
@@ -64,6 +65,8 @@ def schedule(
                             now = cut.time + cut.duration
                             yield now - origin, _copies(cut, track.sensors, next(sequence))
                         next(sequence)
+                    for note in recording.notes:
+                        on_note(f"{recording.entry.name}: {note}")
                 except UserError as error:
                     on_error(error)
                 next(sequence)  # a skipped number is a gap: no window spans two recordings

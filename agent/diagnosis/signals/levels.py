@@ -46,11 +46,15 @@ def overall_levels(
         return Levels("raw", rms, rms * crest, crest, kurtosis)
     band = _SLOW_VELOCITY_HZ if rpm and rpm < 600 else _VELOCITY_HZ
     velocity = rms * _MM_PER_S2 * _integrated_rms(spectrum, band=band)
-    zone = get_args(Zone)[sum(velocity > limit for limit in _ZONE_LIMITS[iso])] if iso else None
+    zone = iso_zone(velocity, iso)
     slowest_hz = max(band[0], (rpm or 0) / 60)
     if slowest_hz * spectrum.seconds < _FEWEST_CYCLES and zone != "D":  # the true velocity may be any higher
         return Levels("g", rms, rms * crest, crest, kurtosis, rms, rms * crest)
     return Levels("g", rms, rms * crest, crest, kurtosis, rms, rms * crest, velocity, zone)
+
+
+def iso_zone(velocity_mm_s: float, iso: IsoClass | None) -> Zone | None:
+    return get_args(Zone)[sum(velocity_mm_s > limit for limit in _ZONE_LIMITS[iso])] if iso else None
 
 
 def segment_length(samples: int) -> int:

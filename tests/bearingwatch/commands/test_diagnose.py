@@ -109,3 +109,22 @@ def test_help_and_diagnose_leave_the_slow_imports_alone(run):
     assert not imported_by("--help") & {"numpy", "pydantic", "kafka"}
     diagnosing = imported_by("diagnose", "good.npy", *KNOWN)
     assert "numpy" in diagnosing and not diagnosing & {"torch", "matplotlib", "kafka"}
+
+
+def test_levels_are_of_all_the_time_that_the_machine_ran(run):
+    running = render(HEALTHY, seconds=12) * np.repeat([3, 1], 6 * 12000)
+    np.save("stops.npy", np.append(running, np.random.default_rng(0).normal(0, 3e-4, 9 * 12000)))
+    (verdict,) = lines_of(run("diagnose", "stops.npy", "--json", *KNOWN)[1])
+    assert verdict["state"] == "stopped"
+    assert "the levels leave out 9 s of 21" in verdict["reason"]
+    assert verdict["levels"]["rms"] == pytest.approx(running.std(), rel=0.1)
+    assert verdict["levels"]["peak"] == pytest.approx(np.abs(running - running.mean()).max(), rel=0.05)
+
+
+def test_no_look_spans_a_gap_in_a_file(run):
+    samples = render(FAULTY, seconds=6)
+    late = np.arange(len(samples)) >= 30000
+    np.save("paused.npy", [np.arange(len(samples)) / 12000 + 0.01 * late, samples + 50 * late])
+    (verdict,) = lines_of(run("diagnose", "paused.npy", "--json", *KNOWN)[1])
+    assert (verdict["fault"], verdict["levels"]["rms"]) == ("inner_race", pytest.approx(samples.std(), rel=0.02))
+    assert "2 stretches" in verdict["reason"]

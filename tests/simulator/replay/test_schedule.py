@@ -75,3 +75,13 @@ def test_a_part_is_a_range_of_per_cents(text, shares):
 def test_a_part_that_could_mean_something_else_is_refused(text):
     with pytest.raises(UserError, match="70-100%"):
         parse_part(text)
+
+
+def test_a_gap_in_a_file_is_a_gap_in_the_stream(second):
+    count = np.arange(1000)
+    np.save(second.path, [count / 1000 + 0.01 * (count >= 700), np.random.default_rng(0).normal(size=1000)])
+    notes, continuity = [], Continuity()
+    frames = [frame for _, frame in play(tracks_of([second], []), on_note=notes.append)]
+    assert [continuity.place(frame) for frame in frames] == ["first", "next", "gap"]
+    assert [frame.time - START for frame in frames] == pytest.approx([0, 0.5, 0.71], abs=1e-5)
+    assert "2 stretches" in notes[0]
