@@ -230,7 +230,8 @@ def _is_flawed_row(layout: Layout, line: str) -> bool:
     if not len(flawed) == 1 < len(layout.numeric):
         return False
     begins_as_a_row = bool(cells[layout.numeric[0]]) and flawed[0] != cells[layout.numeric[0]]
-    return bool(re.search(r"\b\d" if begins_as_a_row else r"\d[.,]\d", flawed[0]))
+    has_decimals = any(re.search(r"\d[.,]\d", cell) for cell in cells)
+    return (begins_as_a_row or has_decimals) and bool(re.search(r"(?<![\w/^])\d", flawed[0]))
 
 
 def _heading_cells(layout: Layout, line: str) -> list[str]:

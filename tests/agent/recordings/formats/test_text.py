@@ -250,6 +250,7 @@ REFUSALS = {
         "line 2",
     ),
     "a time with a value": ("".join(f"12:00:00.{n:04}/{x},{x}\n" for n, x in enumerate(X)), {}, "a time and a value"),
+    "a flawed first time": (TIMED.replace(ROWS[0], "about 0,0.1"), {}, "line 2 has no number"),
     "a short row": (TIMED.replace(ROWS[3000], "0.25"), {}, "line 3002 has 1 columns where the others have 2"),
     "accountants' negatives": (re.sub(r",-(.*)", r",(\1)", TIMED), {}, r"line 3 has no number.*\(0"),
     "a unit that changes": (f"Unit,g\n{TIMED}Unit,V\n{TIMED}", {}, "line 4003 changes a setting"),
