@@ -1,4 +1,4 @@
-"""How long a burst will be. No clock says when one is over, so it is expected to be as long as the last of its kind."""
+"""How long a burst will be. The core has no clock, so each is expected to be as long as the last of its kind."""
 
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple

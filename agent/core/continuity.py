@@ -10,6 +10,8 @@ from agent.core.rests import LONGEST_BURST, usual_rest
 
 Step = Literal["first", "next", "gap", "restart", "repeat", "out_of_order"]
 
+LONGEST_FIRST_BURST = 5.0  # seconds; a sensor that has sent no more at a time may yet turn out to send bursts
+
 _LEAST_TOLERANCE = 0.02  # seconds; between these two it is half a frame, so that one lost frame shows
 _MOST_TOLERANCE = 0.25
 _SENT_TOLERANCE = 1.0  # seconds, where a frame's time is only when it was sent
@@ -20,7 +22,6 @@ _LATE_FRAMES = 100
 _REMEMBERED = 128  # frames by which a repeat is known
 _REST = 5.0  # seconds; a longer pause may be the rest between two bursts
 _RESTS_KEPT = 5
-_LONGEST_FIRST_BURST = 5.0  # seconds; a sensor that has sent no more at a time may yet turn out to send bursts
 _DOUBTED = 8  # frames for which a clock that has run back is not believed against a sequence
 _MOST_JITTER = 0.1  # seconds
 _JITTER_FADE = 0.999  # what is left of it after each frame
@@ -47,7 +48,7 @@ class Continuity:
         if self.unbroken <= LONGEST_BURST and (rest := usual_rest(self.rests)):
             return rest
         # The frames of a first burst follow each other closely, and say nothing of when the next will come.
-        if self.longest_unbroken <= _LONGEST_FIRST_BURST:
+        if self.longest_unbroken <= LONGEST_FIRST_BURST:
             return None
         return self.interval or None
 

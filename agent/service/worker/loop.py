@@ -58,6 +58,7 @@ class Worker:
             if now >= self._publish_at:
                 self._publish(wait=False)
             if now >= self._silence_at:
+                self._end_bursts()
                 self._find_silent()
 
     def _assign(self, partitions: frozenset[int]) -> None:
@@ -146,6 +147,14 @@ class Worker:
         """A sensor that stops within a look needs a later save for its samples, though no frame may come."""
         if self._watch.roster.relies_on_frames:
             self._save_at = min(self._save_at, time.monotonic() + self._settings.checkpoint_interval)
+
+    def _end_bursts(self) -> None:
+        up_since = self._probe.up_since
+        had_outage = up_since > self._assigned
+        since = up_since + self._settings.silent_after if had_outage else self._assigned
+        if self._watch.end_bursts(self._probe.caught_up(), since=since):
+            self._publish(wait=True)
+            self._save_at = min(self._save_at, time.monotonic() + _SOON)
 
     def _find_silent(self) -> None:
         self._silence_at = time.monotonic() + _PUBLISH

@@ -7,7 +7,6 @@ from kafka.consumer.fetcher import ConsumerRecord
 
 from agent.core.events import Event
 from agent.core.fleet import Fleet
-from agent.core.frames.frame import Frame
 from agent.core.sensor import Sensor
 from agent.state.checkpoint import decode_checkpoint, encode_checkpoint
 
@@ -29,16 +28,19 @@ class Suspicion:
         return bool(beyond)
 
 
-def process_on_a_copy(frame: Frame, fleet: Fleet, make_fleet: Callable[[], Fleet]) -> list[Event] | Exception:
-    """If the core raises twice, the frame leaves no trace in `fleet`, which must have nothing pending."""
-    before = fleet.sensor(frame.sensor)
+def try_on_a_copy(
+    step: Callable[[Fleet], None], sensor: str, fleet: Fleet, make_fleet: Callable[[], Fleet]
+) -> list[Event] | Exception:
+    """If the core raises twice, the sensor's step leaves no trace in `fleet`, which must have nothing pending."""
+    before = fleet.sensor(sensor)
     for _ in range(2):
         trial = make_fleet()
         try:
             trial.adopt(_copy(before))
-            events = trial.process([frame])
-            trial.sensors[frame.sensor].verdict()
-            fleet.adopt(_copy(trial.sensors[frame.sensor]))
+            step(trial)
+            events = trial.collect(wait=True)
+            trial.sensors[sensor].verdict()
+            fleet.adopt(_copy(trial.sensors[sensor]))
         except MemoryError:
             raise
         except Exception as error:

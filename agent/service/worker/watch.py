@@ -27,7 +27,8 @@ from agent.service.checkpoints.store import Store
 from agent.service.operator.reset import is_reset
 from agent.service.transport.outbox import Reject
 from agent.service.worker import silence
-from agent.service.worker.suspicion import Suspicion, process_on_a_copy
+from agent.service.worker.endings import Endings
+from agent.service.worker.suspicion import Suspicion, try_on_a_copy
 from models.inference import Classifier
 
 log = logging.getLogger(__name__)
@@ -66,6 +67,7 @@ class Watch:
         self._heard: set[str] = set()  # since the latest `publish`
         self._unsettled: set[str] = set()  # their published verdicts may lack a look
         self._outcome = Outcome()
+        self._endings = Endings()
         self._recheck_at = 0.0
         self.fleet = Fleet(self._config_for, classifier_for, executor)
         self.roster = Roster(settings.kafka, store, self.fleet, self._decoder)
@@ -78,6 +80,7 @@ class Watch:
 
     def assign(self, partitions: frozenset[int]) -> None:
         self.roster.assign(partitions)
+        self._endings.assign(set(self.roster.places))
         # The former owner may have had other settings, or a clock that ran ahead.
         for name, place in self.roster.places.items():
             place.overdue = min(place.overdue, self._overdue_from_now(name))
@@ -128,6 +131,16 @@ class Watch:
         counts, self.fleet.counts = self.fleet.counts, Counter()
         return counts
 
+    def end_bursts(self, caught_up: dict[int, float], *, since: float) -> bool:
+        """Judge what is left of the bursts that are plainly over. Returns whether there were any."""
+        ended = self._endings.take_ended(self.fleet.sensors, self.roster.places, caught_up, since=since)
+        for name in self.roster.drop_departed(ended) if ended else []:
+            with self._judging:
+                self._end_burst(name)
+        if ended:
+            self.verdicts = {name: verdict for name, verdict in self.verdicts.items() if name in self.roster.places}
+        return bool(ended)
+
     def find_silent(self, caught_up: dict[int, float]) -> None:
         """`caught_up` is the wall time up to which each partition has been read: a sensor is overdue only by that."""
         places = self.roster.places
@@ -174,6 +187,7 @@ class Watch:
         self._heard.add(name)
         if not self.roster.admit(name, record, keyed=sensor_of(record.key) == name):
             return False
+        self._endings.hear(frame, sent=record.timestamp / 1000)
         if (place := places[name]).silent:
             place.silent = False
             self._outcome.events.append(
@@ -205,9 +219,27 @@ class Watch:
             place.silent = False  # as the reset's event says; its time to speak starts again
             self._heard.add(name)
 
+    def _try(self, name: str, step: Callable[[Fleet], None]) -> list[Event] | Exception:
+        return try_on_a_copy(step, name, self.fleet, partial(Fleet, self._config_for, self._classifier_for))
+
+    def _end_burst(self, name: str) -> None:
+        """On a copy, since there is no frame to reject if the core raises."""
+        self._outcome.events += self.fleet.collect(wait=True)
+        outcome = self._try(name, partial(Fleet.flush, sensor=name))
+        if isinstance(outcome, Exception):
+            log.error("the core raised on the end of a burst of sensor %r", name, exc_info=outcome)
+            return
+        self._outcome.events += outcome
+        if outcome and (place := self.roster.places[name]).silent:  # the latest event must still say so
+            self._outcome.events.append(
+                silence.falls_silent(self.fleet.sensors[name], time=time.time(), records=place.records)
+            )
+        self.roster.touch(name)
+        self._unsettled.add(name)
+
     def _feed_alone(self, record: ConsumerRecord, frame: Frame) -> None:
         self._outcome.events += self.fleet.collect(wait=True)
-        outcome = process_on_a_copy(frame, self.fleet, partial(Fleet, self._config_for, self._classifier_for))
+        outcome = self._try(frame.sensor, partial(Fleet.feed, frames=[frame]))
         self.roster.follow(frame.sensor, record, regular=False)
         if not isinstance(outcome, Exception):
             self._outcome.events += outcome

@@ -176,9 +176,9 @@ def test_a_reset_clears_the_alarm_between_the_frames_around_it(data, real_kafka,
 
 def test_an_overdue_sensor_is_silent_with_its_fault_until_it_speaks_again(data, kafka, start_agent):
     before, after = pieces(frames_of({"pump": life(data, ("inner_race", 18))}), 2)
-    first_burst = frames_of({"wireless": life(data, ("healthy", 2))})
+    first_burst = frames_of({"wireless": life(data, ("healthy", 3))})
     booted = frames_of({"booted": life(data, ("healthy", 10))}, start=0)  # in 1970, and then its clock is set
-    booted += frames_of({"booted": life(data, ("healthy", 2))})
+    booted += frames_of({"booted": life(data, ("healthy", 3))})
     send(kafka, before + first_burst + booted)
     agent = start_agent(kafka, sensors=SENSORS, worker=OFTEN | {"silent_after": 1})
     wait_until(lambda: agent.states().get("pump") == "silent", "the sensor to fall silent")
