@@ -6,6 +6,7 @@ import sys
 import typer
 
 from agent.text import printable
+from bearingwatch.commands.bridge import bridge
 from bearingwatch.commands.check_config import check_config
 from bearingwatch.commands.demo import demo
 from bearingwatch.commands.diagnose import diagnose
@@ -25,7 +26,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, run, diagnose, replay, record, train, reset, check_config, schema):
+for command in (demo, run, bridge, diagnose, replay, record, train, reset, check_config, schema):
     app.command()(command)
 app.add_typer(evaluate, name="evaluate")
 

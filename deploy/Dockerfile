@@ -22,13 +22,13 @@ FROM python:3.11-slim-bookworm AS build-cuda
 RUN python -m venv /opt/bearingwatch
 COPY . /src
 # PyPI's torch brings the CUDA libraries; the host supplies only the driver.
-RUN /opt/bearingwatch/bin/pip install --no-cache-dir '/src[msk]'
+RUN /opt/bearingwatch/bin/pip install --no-cache-dir '/src[mqtt,msk]'
 
 FROM python:3.11-slim-bookworm AS build-cpu
 RUN python -m venv /opt/bearingwatch \
     && /opt/bearingwatch/bin/pip install --no-cache-dir --index-url https://download.pytorch.org/whl/cpu torch
 COPY . /src
-RUN /opt/bearingwatch/bin/pip install --no-cache-dir '/src[msk]'
+RUN /opt/bearingwatch/bin/pip install --no-cache-dir '/src[mqtt,msk]'
 
 FROM base AS cuda
 # Triton builds its kernel launcher with a C compiler at run time.

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 pytest.register_assert_rewrite("tests.support")
-pytest_plugins = ["tests.support.brokers", "tests.support.pages", "tests.support.agents"]
+pytest_plugins = ["tests.support.brokers", "tests.support.pages", "tests.support.agents", "tests.support.mosquitto"]
 
 # The networks here are toys, and torch's threads slow to a crawl when anything else wants a core.
 os.environ.setdefault("OMP_NUM_THREADS", "1")

@@ -11,6 +11,7 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 
 from agent.config.durations import parse_duration
 from agent.config.kafka import KafkaSettings
+from agent.config.mqtt import MqttSettings
 from agent.config.sensors import DEFAULT_MODEL, SensorConfig
 from models.errors import UserError
 
@@ -72,6 +73,7 @@ class Settings(BaseSettings):
     http: HttpSettings = HttpSettings()
     worker: WorkerSettings = WorkerSettings()
     log: LogSettings = LogSettings()
+    mqtt: MqttSettings = MqttSettings()
     sensors: list[SensorConfig] = []
 
     @property

@@ -14,6 +14,8 @@ def describe_settings(settings: Settings) -> Iterator[str]:
     yield from _table("[kafka]", settings.kafka.model_dump(exclude={"client"}))
     if settings.kafka.client:
         yield from _table("[kafka.client]", settings.kafka.client)
+    if settings.mqtt.model_fields_set:
+        yield from _table("[mqtt]", settings.mqtt.model_dump() | {"port": settings.mqtt.address[1]})
     for name in ("http", "worker", "log"):
         yield from _table(f"[{name}]", getattr(settings, name).model_dump())
 

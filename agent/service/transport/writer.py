@@ -30,6 +30,7 @@ class Record(NamedTuple):
     key: bytes | None
     headers: list[tuple[str, bytes]] | None = None
     partition: int | None = None
+    timestamp_ms: int | None = None
 
     @property
     def size(self) -> int:

@@ -1,0 +1,1 @@
+"""The bridge: MQTT messages in, records on the frames topic out."""
