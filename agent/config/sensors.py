@@ -96,7 +96,7 @@ class SensorConfig(BaseModel):
     def machine(self) -> Machine:
         bearing = parse_bearing(self.bearing) if self.bearing else None
         rpm = parse_rpm_range(self.rpm) if isinstance(self.rpm, str) else (self.rpm, self.rpm) if self.rpm else None
-        return Machine(bearing=bearing, iso_class=self.iso_class, learn=self.learn, rpm=rpm)
+        return Machine(bearing=bearing, iso_class=self.iso_class, learn=self.learn, rpm=rpm, scale=self.scale or 1.0)
 
 
 _DEFAULTS = SensorConfig()

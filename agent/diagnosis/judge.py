@@ -4,11 +4,12 @@ One witness that is alarmed outweighs any that hear nothing, since each is deaf 
 parts, the defect lines prevail, since a person can check them.
 """
 
+import math
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from agent.diagnosis import reasons
-from agent.diagnosis.history.baseline import LEVEL, levels_of
+from agent.diagnosis.history.baseline import LEVEL, levels_of, resolution_of
 from agent.diagnosis.history.gain import Gain
 from agent.diagnosis.history.speed import Speedometer
 from agent.diagnosis.machine import Machine
@@ -16,7 +17,7 @@ from agent.diagnosis.measure import Features, Vibration
 from agent.diagnosis.parameters import DEFAULTS, Parameters
 from agent.diagnosis.persistence import Persistent
 from agent.diagnosis.verdict import Levels, Severity, State, Status, Verdict, Zone
-from agent.diagnosis.witnesses.activity import Activity, has_tones
+from agent.diagnosis.witnesses.activity import Activity, Falls
 from agent.diagnosis.witnesses.baseline import BaselineWitness, Others
 from agent.diagnosis.witnesses.classifier import ClassifierWitness
 from agent.diagnosis.witnesses.lines import LinesWitness
@@ -63,7 +64,7 @@ class Judge:
         if look.vibration:
             self._see_vibration(look, look.vibration, machine, parameters)
         else:
-            self.activity.see(look, fall_db=0.0, parameters=parameters)
+            self.activity.see(look, Falls(), parameters)
             self.baseline.pause()
         self._decide(parameters)
 
@@ -82,6 +83,8 @@ class Judge:
         """An alarm stands until the signal clears it, and the history is of the signal alone."""
         if old.rpm and new.rpm != old.rpm and not self.speedometer.measured:
             self.speedometer.forget_rpm()
+        if old.scale and new.scale:
+            self.gain.expected_db += 20 * math.log10(new.scale / old.scale)
 
     def verdict(self) -> Verdict:
         state, fault, severity = self.status
@@ -100,16 +103,15 @@ class Judge:
 
     def _see_vibration(self, look: Features, vibration: Vibration, machine: Machine, parameters: Parameters) -> None:
         # 1. Put the look on the scale of the sensor's history.
+        assert look.levels
         if not look.flaw:
-            self.gain.see(vibration, parameters)
+            self.gain.see(vibration, look.levels.unit, parameters)
         levels = levels_of(vibration, gain_db=self.gain.db)
         speed = self.speedometer.read(vibration, look.running_rpm, parameters)
 
-        # 2. Does the machine run? One with tones that is far quieter than when it was damaged may have been repaired.
-        only_sound = has_tones(vibration, parameters)
-        running_db = self.baseline.running_db(speed=speed, only_sound=only_sound, parameters=parameters)
-        fall_db = 0.0 if running_db is None else running_db - levels[LEVEL]
-        self.activity.see(look, fall_db=fall_db, parameters=parameters)
+        # 2. Does the machine run?
+        falls = self.baseline.falls(levels, resolution_of(vibration), speed=speed, parameters=parameters)
+        self.activity.see(look, falls, parameters)
         if self.activity.stopped or self.activity.flaw.value not in (None, "saturated"):
             self.baseline.pause()
             return
@@ -128,7 +130,7 @@ class Judge:
         )
         others = Others(
             alarmed=self.lines.alarm.on or self.classifier.alarmed,
-            suspect=self.lines.suspect.state.pending,
+            suspect=self.lines.forbids_clearing,
             row_risen=risen is not None,
         )
         if surely_running and not self.activity.flaw.value:
@@ -141,7 +143,7 @@ class Judge:
         # 4. Name and grade what they found.
         if self.alarmed:
             self.lines.name_risen(risen, parameters)
-        if look.levels and (self.alarmed or self.lines.suspect.on):
+        if self.alarmed or self.lines.alarm.state.pending:
             # A rise that nothing ties to the bearing, such as cavitation's, is critical only if it goes on growing.
             rise_db = (self.baseline.level_rise_db or 0.0) if others.alarmed else 0.0
             level_db = float(levels[LEVEL])
@@ -157,7 +159,7 @@ class Judge:
             self.baseline.forget_unsound()
             self.lines.part.set(None)
             self.lines.suspect.state.set(False)
-        if self.escalation.onset_db and not self.lines.suspect.on:
+        if self.escalation.onset_db and not self.lines.alarm.state.pending:
             self.escalation = Escalation()
         self.status = Status(self._state(self._without_alarm(parameters)))
 

@@ -12,6 +12,7 @@ class Machine:
     iso_class: IsoClass | None = None
     learn: float = 86400.0  # seconds of running over which a baseline is learnt
     rpm: tuple[float, float] | None = None  # the lowest and the highest that the configuration gives
+    scale: float | None = None  # what the configuration multiplies the samples by, its unit included
 
     @property
     def middle_rpm(self) -> float | None:

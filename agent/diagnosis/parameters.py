@@ -1,4 +1,4 @@
-"""Every figure that judging goes by. Measuring uses none, so an evaluation can try others on kept features.
+"""The figures that judging is tuned by. Measuring uses none, so an evaluation can try others on kept features.
 
 They were chosen on the recordings of docs/accuracy.md and on synthetic machines. `bearingwatch evaluate rigs` chooses
 the weightiest again with each rig left out. Decibels of a line are over the noise around it.
@@ -14,6 +14,7 @@ class Parameters:
     visible_db: float = 11.0  # a line or a row that noise seldom makes
     scatter_db: float = 5.0  # by which a line's height differs from one look to the next
     tone_db: float = 15.0  # a tone that shows rotation
+    loud_tone_db: float = 25.0  # one that shows a shaft's speed by itself
     averaged_looks: int = 12
     stub_share: float = 0.4  # of the look before: a shorter one is passed over
     lowest_rate: float = 5000.0  # impacts ring at kilohertz, so a slower sensor cannot rule them out
@@ -65,6 +66,7 @@ class Parameters:
     impulsiveness_rise_db: float = 3.0  # that counts alone; half of it counts along with a band
     far_db: float = 10.0  # of a band over the highest that it reached
     beyond_load_db: float = 12.0  # no load moves a level as far
+    impossible_db: float = 50.0  # and no damage
     same_shape_db: float = 2.0  # between the bands, for a step to be one of gain
 
     # Rest
@@ -72,7 +74,7 @@ class Parameters:
     fall_db: float = 20.0  # under the running level, even with tones
     sensor_noise_g: float = 400e-6  # for each root of a hertz: the noisiest of MEMS sensors
     flat_db: float = 4.0  # between the bands of a sensor's own noise
-    idle_mm_s: float = 0.5
+    idle_mm_s: float = 0.35  # the most that neighbours shake a machine at rest
 
     # Severity
     critical_growth_db: float = 10.0

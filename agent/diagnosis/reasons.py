@@ -24,7 +24,7 @@ _IMPACTS = {
     "sway": "irregular impacts come and go at the rate of a bearing's cage",
     "violence": "the signal is violent and full of impacts that nothing explains",
     "impacts": "the signal has impacts that nothing explains, which may be a damaged ball, debris or cavitation",
-    "in_step": "impacts seem to keep step with the shaft, as a coupling's do, but a bearing's may have that rate too",
+    "in_step": "impacts keep step with the shaft or the mains, but a damaged bearing may have that rate too",
 }
 
 
@@ -70,8 +70,8 @@ def _sign(lines: LinesWitness) -> str:
     sign, evidence = lines.sign, lines.evidence
     if not (sign and evidence):
         return "there were signs of damage"
-    if not (row := evidence.row):
-        return _IMPACTS[sign.kind]
+    if sign.kind in _IMPACTS or not (row := evidence.row):
+        return _IMPACTS.get(sign.kind, "there were signs of damage")
     impacts = "bursts of impacts, too irregular for a sharp line, repeat" if sign.kind == "echo" else "impacts repeat"
     order = f" ({row.order:.2f} orders of {evidence.rpm:.0f} rpm)" if row.order else ""
     rise = f" and {row.rise_db:.0f} dB above this sensor's history" if (row.rise_db or 0) >= 1 else ""

@@ -166,7 +166,8 @@ class Diagnoser:
         except UserError as error:
             raise UserError(f"{entry.name}: {error}") from None
         sensor = fleet.sensor(name)
-        sensor.reconfigure(replace(self._machine, bearing=bearing, rpm=entry.rpm_range), sensor.model)
+        machine = replace(self._machine, bearing=bearing, rpm=entry.rpm_range, scale=abs(entry.scale or 1.0))
+        sensor.reconfigure(machine, sensor.model)
 
         seconds = _TRACKING_SECONDS if recording.speed else _BATCH_SECONDS
         tally = Tally()

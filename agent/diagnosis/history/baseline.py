@@ -8,7 +8,7 @@ import numpy as np
 from agent.diagnosis.measure import Vibration
 from agent.diagnosis.parameters import Parameters
 from agent.diagnosis.signals.levels import BANDS
-from agent.diagnosis.signals.spectrum import decibels, median
+from agent.diagnosis.signals.spectrum import median
 
 # A look's levels, all in decibels: its bands, and then these.
 LOW, LEVEL, IMPULSIVENESS = range(BANDS, BANDS + 3)
@@ -109,17 +109,18 @@ class Baseline:
         spikier = levels[IMPULSIVENESS] - self.highest[IMPULSIVENESS] > parameters.impulsiveness_rise_db
         return bool(spikier) or self._is_far_reshaped(levels, speed, parameters)
 
-    def is_idle_beside(self, levels: np.ndarray, parameters: Parameters) -> bool:
-        """Whether a look shows that this was a machine at rest, shaken by its neighbours: its own tones have begun.
+    def is_idle_beside(self, levels: np.ndarray, *, loudest_idle_db: float | None, parameters: Parameters) -> bool:
+        """Whether a look shows that this was a machine at rest, shaken by its neighbours, which has now started.
 
-        Neither damage nor cavitation lifts the shaft's tones so far, and a thrown blade lifts nothing else.
+        It lifts the low end along with the rest, and brings no impacts. Without a calibration, which says whether this
+        was faint enough for rest, the rise must be beyond any load's.
         """
         rise = levels - self.usual
-        noise_db = levels[0] + 10 * np.log10(self.resolution.segment / 2 / BANDS)  # of all the lowest band's bins
-        tones_db = levels[LOW] + decibels(np.maximum(1 - 10 ** ((noise_db - levels[LOW]) / 10), 0))
-        started = tones_db - self.usual[LOW] > parameters.beyond_load_db
-        broad = median(rise[:BANDS]) > parameters.plain_rise_db
-        return bool(started and broad and rise[IMPULSIVENESS] < parameters.impulsiveness_rise_db / 2)
+        if rise[IMPULSIVENESS] > parameters.impulsiveness_rise_db / 2:
+            return False
+        if loudest_idle_db is None:
+            return bool(min(rise[LOW], median(rise[:BANDS])) > parameters.beyond_load_db)
+        return bool(self.usual[LEVEL] < loudest_idle_db and min(rise[LOW], rise[LEVEL]) > parameters.beyond_load_db / 2)
 
     def _is_far_reshaped(self, levels: np.ndarray, speed: float, parameters: Parameters) -> bool:
         over = (levels - self.highest)[:BANDS]

@@ -39,7 +39,9 @@ class Speedometer:
         if rpm and self.rpm and self.measured:
             factor = rpm / self.rpm
         else:
-            factor = _shift_of_tones(tones, self.tones, parameters)
+            factor = _shift_of_shaft(vibration, self.tones, parameters) or _shift_of_tones(
+                tones, self.tones, parameters
+            )
         if not len(self.tones):
             self.tones = tones / np.float32(factor)
         if rpm and not self.rpm:
@@ -49,6 +51,22 @@ class Speedometer:
     def forget_rpm(self) -> None:
         """The stated speed has been corrected, which says nothing of the shaft."""
         self.rpm, self.latest_rpm, self.measured = None, None, False
+
+
+def _shift_of_shaft(vibration: Vibration, reference: np.ndarray, parameters: Parameters) -> float | None:
+    """The factor, if the strongest slow tone has gone and a loud new one stands in for it.
+
+    That settles it where a machine has too few tones to move together, or where most of them never move.
+    """
+    fastest_hz = parameters.shaft_range_hz[1]
+    slow = (vibration.tones_hz <= fastest_hz) & (vibration.tones_db >= parameters.loud_tone_db)
+    before = reference[reference <= fastest_hz]
+    if not (slow.any() and len(before)):
+        return None
+    now_hz = float(vibration.tones_hz[slow][vibration.tones_db[slow].argmax()])
+    still_there = any(same_speed(hz, before[0], parameters) for hz in plain_tones(vibration, parameters).tolist())
+    was_there = any(math.isclose(hz, now_hz, rel_tol=_MATCH) for hz in before.tolist())
+    return None if still_there or was_there else now_hz / float(before[0])
 
 
 def _shift_of_tones(tones: np.ndarray, reference: np.ndarray, parameters: Parameters) -> float:

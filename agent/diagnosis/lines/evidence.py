@@ -9,7 +9,7 @@ from agent.diagnosis.verdict import DefectLine, LinesEvidence, Part, RowEvidence
 
 def gather_evidence(reading: Reading, sign: Sign | None, scene: Scene) -> LinesEvidence:
     shaft, row = scene.shaft, None
-    if sign and sign.row:
+    if sign and sign.row and sign.kind != "in_step":
         order = sign.row.hz / shaft.hz if shaft else None
         row = RowEvidence(sign.row.hz, order, sign.row.strength_db, sign.rise_db)
     return LinesEvidence(

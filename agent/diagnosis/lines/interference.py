@@ -37,6 +37,8 @@ def nearly_in_step(row: Row, scene: Scene) -> bool:
 
 def _on_mains(row: Row, scene: Scene) -> bool:
     """Leakage, magnetic pull and rectifiers. Order tracking smears them, and past a little leaves no row at all."""
+    if scene.look.levels and (scene.look.levels.rms_g or 0) >= scene.parameters.violent_g:
+        return False  # no hum is violent
     smear = min(scene.look.rpm_swing, scene.parameters.slip) / 2
     slack_hz = scene.parameters.blur_bins / scene.envelope.seconds + (MAINS_DRIFT + smear) * row.hz
     return any(abs(row.hz - multiple * mains) <= slack_hz for mains in MAINS_HZ for multiple in (1, 2, 4, 6))
@@ -45,10 +47,13 @@ def _on_mains(row: Row, scene: Scene) -> bool:
 def _in_step(row: Row, scene: Scene) -> bool:
     """Looseness, vanes, a coupling, or cylinders that fire once in two turns. A bearing slips, and is out of step."""
     shaft = scene.shaft
-    if not (shaft and shaft.found):
+    if shaft is None:
         return False
-    slack_hz = scene.parameters.blur_bins / scene.envelope.seconds + shaft.doubt * row.hz
-    return abs(math.remainder(row.hz, shaft.hz / 2)) <= slack_hz
+    blur_hz = scene.parameters.blur_bins / scene.envelope.seconds
+    if shaft.found:
+        return abs(math.remainder(row.hz, shaft.hz / 2)) <= blur_hz + shaft.doubt * row.hz
+    # A speed that is only stated is too rough for that, but a row so near one of its first harmonics is no chance.
+    return row.hz < 6.5 * shaft.hz and abs(math.remainder(row.hz, shaft.hz)) <= blur_hz + shaft.doubt / 4 * row.hz
 
 
 def _from_drive(row: Row, scene: Scene) -> bool:

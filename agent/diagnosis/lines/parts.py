@@ -30,7 +30,12 @@ def part_windows(scene: Scene) -> Windows:
 def parts_of(row: Row, windows: Windows, scene: Scene) -> list[Part]:
     """Those that the row fits by its rate and its sidebands."""
     parts = [part for part, (low, high) in windows.items() if low <= row.hz <= high]
-    if "ball" in windows and windows["ball"][0] <= 2 * row.hz <= windows["ball"][1]:
+    if (
+        "ball" in windows
+        and scene.shaft
+        and scene.shaft.found
+        and windows["ball"][0] <= 2 * row.hz <= windows["ball"][1]
+    ):
         parts.append("ball")  # it strikes one race harder than the other, and so shows its spin
     if "inner_race" not in parts:
         return parts

@@ -22,7 +22,7 @@ class Candidate:
 class Reading:
     rows: dict[Row, Interference | None]  # all that stand out, strongest first, and what explains each
     candidates: list[Candidate]  # strongest first
-    in_step: Row | None  # the strongest that fits a part, and that may only seem to be in step with the shaft
+    in_step: Row | None  # the strongest that fits a part, and that may only seem to be in step with something else
     expected: dict[Part, Row]  # the best at each rate of a given bearing, however weak
 
 
@@ -75,7 +75,9 @@ def _without_sidebands(candidates: list[Candidate], scene: Scene) -> list[Candid
 
 
 def _may_be_out_of_step(row: Row, interference: Interference | None, scene: Scene) -> bool:
-    """Whether a row that was put down to the shaft could also be a defect's, just beside one of its harmonics."""
+    """Whether a row that was put down to the shaft or the mains could also be a defect's, just beside their rate."""
+    if interference == "mains":
+        return stands_alone(row, scene)
     if interference == "slower_row":
         return nearly_in_step(row, scene)
     if interference != "shaft" or abs(math.remainder(row.hz / scene.shaft_hz, 1)) > 0.25:

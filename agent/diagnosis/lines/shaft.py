@@ -10,6 +10,7 @@ from agent.diagnosis.parameters import Parameters
 from agent.diagnosis.signals.spectrum import find_peaks
 
 _HARMONICS = np.arange(1, 9)
+_TONELESS_CREDIT = 5.0  # so that a shaft which shows only in the envelope can still be chosen
 _SEEDS = 12  # of the strongest peaks, each of which is tried as one of the first three harmonics
 
 
@@ -74,8 +75,15 @@ def find_shaft(
     if near.score >= plain:
         return near
     # The harmonics of a shaft at quite another speed pass near the stated one by chance.
-    elsewhere = search(lowest, highest, max(plain, 2 * near.score))
-    return near if elsewhere is None or (near.found and _is_harmonic(near.hz, elsewhere)) else elsewhere
+    elsewhere = search(lowest, highest, max(parameters.shaft_score, 2 * near.score))
+    if elsewhere is None or (near.found and _is_harmonic(near.hz, elsewhere)):
+        return near
+    return elsewhere if elsewhere.score >= plain or _has_loud_tone(vibration, elsewhere, parameters) else near
+
+
+def _has_loud_tone(vibration: Vibration, shaft: Shaft, parameters: Parameters) -> bool:
+    at_its_rate = np.abs(vibration.tones_hz - shaft.hz) * vibration.envelope.seconds < 1
+    return bool(vibration.tones_db[at_its_rate].max(initial=0) >= parameters.loud_tone_db)
 
 
 def _is_harmonic(hz: float, of: Shaft) -> bool:
@@ -98,8 +106,10 @@ def _best_shaft(
     tone_bins, tone_credit = tones.nearest(places)
     beat_bins, beat_credit = beats.nearest(places)
     scores = (tone_credit + beat_credit / 2) @ (1 / _HARMONICS)
-    # A bearing's row has harmonics too, and a cage's. Only a shaft shakes the whole machine once a turn, and is slower.
-    merits = scores * (tone_credit[:, 0] + 5) / np.sqrt(turns)
+    # A bearing's row has harmonics too, and so has a cage. Only a shaft shakes the whole machine once a turn, which
+    # gives its first harmonic a tone, and it is slower than the row.
+    once_a_turn = tone_credit[:, 0] + _TONELESS_CREDIT
+    merits = scores * once_a_turn / np.sqrt(turns)
     # Else any row would pass for the second or third harmonic of some shaft.
     has_foot = (tone_credit + beat_credit)[:, :foot].any(axis=1)
     merits *= has_foot & (scores >= needed)

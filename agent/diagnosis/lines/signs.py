@@ -10,7 +10,7 @@ from agent.diagnosis.lines.reading import Candidate, Reading
 from agent.diagnosis.lines.rows import Row
 from agent.diagnosis.lines.scene import Scene
 from agent.diagnosis.signals.spectrum import heights_at, median
-from agent.diagnosis.verdict import Part
+from agent.diagnosis.verdict import Interference, Part
 
 Kind = Literal["row", "echo", "sway", "violence", "impacts", "in_step"]
 
@@ -55,15 +55,16 @@ def impact_signs(reading: Reading, scene: Scene) -> list[Sign]:
     assert levels
     dense = vibration.impulsiveness_db > parameters.impacts_db
     sparse = vibration.kurtosis > parameters.kurtosis
-    if _only_seems_in_step(reading, scene, struck=dense or sparse):
-        return [Sign("in_step", _SUSPECT)]
-    if any(row.strength_db >= parameters.rhythm_db and not _is_sway(row, scene) for row in reading.rows):
-        return []
+    violent = (dense or sparse) and (levels.rms_g or 0) >= parameters.violent_g
+    if reading.in_step and (dense or sparse or reading.in_step.strength_db > parameters.unnamed_db):
+        return [Sign("in_step", _SUSPECT, row=reading.in_step)]
+    if any(_accounts_for_impacts(row, interference, scene) for row, interference in reading.rows.items()):
+        return [Sign("in_step", _SUSPECT)] if (dense or sparse) and _shaft_may_be_defect(reading, scene) else []
 
     signs = _echo_signs(scene)
     if dense and sparse:
         signs.append(Sign("sway", _sway_db(scene) - parameters.sway_db))
-    if (dense or sparse) and (levels.rms_g or 0) >= parameters.violent_g:
+    if violent:
         signs.append(Sign("violence", 0.0))
     # Impacts that come in fits fill less than half of the look, but more than a knock does.
     fitful = levels.kurtosis > parameters.kurtosis and vibration.kurtosis > parameters.usual_kurtosis
@@ -82,21 +83,21 @@ def _may_be_no_bearing(candidate: Candidate, scene: Scene) -> bool:
     return may_be_shaft or may_be_drive
 
 
-def _only_seems_in_step(reading: Reading, scene: Scene, *, struck: bool) -> bool:
-    if reading.in_step:
-        return struck or reading.in_step.strength_db > scene.parameters.unnamed_db
-    strongest = next(iter(reading.rows), None)
-    if scene.look.running_rpm or not (struck and strongest):
+def _shaft_may_be_defect(reading: Reading, scene: Scene) -> bool:
+    """With no speed stated, the row of a defect can itself be taken for the shaft's."""
+    strongest = next(iter(reading.rows))
+    return not scene.look.running_rpm and math.isclose(strongest.hz, scene.shaft_hz, rel_tol=scene.parameters.slip)
+
+
+def _accounts_for_impacts(row: Row, interference: Interference | None, scene: Scene) -> bool:
+    """Knocks fill their rate's high harmonics. A shaft or a cage that only sways other impacts fills the first few."""
+    if row.strength_db < scene.parameters.rhythm_db:
         return False
-    # With no speed stated, what was taken for the shaft may be the defect itself.
-    return math.isclose(strongest.hz, scene.shaft_hz, rel_tol=scene.parameters.slip)
-
-
-def _is_sway(row: Row, scene: Scene) -> bool:
-    """Whether the row may be a cage's, or its second harmonic. Those move the impacts, and do not make them."""
-    low, high = scene.parameters.cage_orders
-    order = row.hz / scene.shaft_hz if scene.shaft else math.inf
-    return order <= high * (1 + 2 * scene.parameters.same_speed) or 2 * low <= order <= 2 * high
+    if scene.shaft is None:
+        return True
+    order = row.hz / scene.shaft_hz
+    fires_every_second_turn = interference == "shaft" and order < 0.75
+    return fires_every_second_turn or (interference is not None and order >= scene.parameters.defect_orders[0])
 
 
 def _echo_signs(scene: Scene) -> list[Sign]:
@@ -118,7 +119,7 @@ def _sway_db(scene: Scene) -> float:
     low, high = parameters.cage_orders
     if scene.bearing and scene.bearing.cage:
         low, high = scene.bearing.cage * (1 - 2 * parameters.slip), scene.bearing.cage * (1 + parameters.slip)
-    if turns * (1 - 2 * high) < 1.5 or turns >= len(db):  # bins from the shaft's own line
+    if turns * (1 - 2 * high) < 1.5 or turns >= len(db):  # the shaft's own line is too near
         return 0.0
     places = np.linspace(low * turns, high * turns, round(4 * (high - low) * turns) + 2)
     highest_db = heights_at(db, places * np.array([[1], [2]])).max()

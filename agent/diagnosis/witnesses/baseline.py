@@ -13,6 +13,7 @@ from agent.diagnosis.parameters import Parameters
 from agent.diagnosis.persistence import Alarm
 from agent.diagnosis.signals.levels import BANDS
 from agent.diagnosis.verdict import BaselineEvidence
+from agent.diagnosis.witnesses.activity import Falls, loudest_hiss_g
 
 _MOST_BASELINES = 12
 
@@ -40,14 +41,12 @@ class BaselineWitness:
         """A baseline that is full of impacts may be of damage that was there from the start."""
         return any(one.learnt and one.usual[IMPULSIVENESS] < parameters.impacts_db for one in self.baselines)
 
-    def running_db(self, *, speed: float, only_sound: bool, parameters: Parameters) -> float | None:
-        """The level at which the machine runs at that speed, if more than one look has shown it."""
-        levels = [
-            float(one.usual[LEVEL])
-            for one in self.baselines
-            if one.looks >= 2 and same_speed(one.speed, speed, parameters) and (one.sound or not only_sound)
-        ]
-        return max(levels, default=None)
+    def falls(self, levels: np.ndarray, resolution: Resolution, *, speed: float, parameters: Parameters) -> Falls:
+        """From the baselines of that speed which more than one look has shown."""
+        alike = [one for one in self._at(resolution) if one.looks >= 2 and same_speed(one.speed, speed, parameters)]
+        falls = [(float(one.usual[LEVEL] - levels[LEVEL]), one.sound) for one in alike]
+        from_sound_db = max((db for db, sound in falls if sound), default=0.0)
+        return Falls(from_sound_db, max((db for db, _ in falls), default=0.0))
 
     def pause(self) -> None:
         self.age = None
@@ -71,8 +70,15 @@ class BaselineWitness:
         step = look.seconds if self.age is None else look.age - self.age
         self.running, self.age = self.running + step, look.age
         resolution = resolution_of(look.vibration)
+        loudest_idle_db = None
+        if look.levels and look.levels.unit == "g":
+            gain_db = look.vibration.bands.level_db - levels[LEVEL]
+            loudest_idle_db = 20 * math.log10(loudest_hiss_g(look.vibration.rate, parameters)) - gain_db
         comparable = [
-            one for one in self.baselines if one.resolution == resolution and not one.is_idle_beside(levels, parameters)
+            one
+            for one in self._at(resolution)
+            if not one.is_idle_beside(levels, loudest_idle_db=loudest_idle_db, parameters=parameters)
+            and one.usual[LEVEL] - levels[LEVEL] < parameters.fall_db  # else it could hide any damage
         ]
         baseline = self._baseline_for(comparable, levels, resolution, speed, self.running - look.seconds, parameters)
         progress = min((self.running - baseline.since) / learn, baseline.looks / parameters.fewest_looks, 1.0)
@@ -98,13 +104,17 @@ class BaselineWitness:
         calm &= not others.suspect  # an open alarm never falls back to a suspicion
         self.alarm.observe(high=high, calm=calm, to_raise=looks, to_clear=looks, now=self.running, wait=wait)
 
+    def _at(self, resolution: Resolution) -> list[Baseline]:
+        return [one for one in self.baselines if one.resolution == resolution]
+
     def _while_learning(
         self, comparable: list[Baseline], levels: np.ndarray, speed: float, parameters: Parameters
     ) -> tuple[bool, bool]:
         """Whether the look is high, and whether it is calm enough to be learnt."""
         known = [one for one in comparable if one.looks >= parameters.fewest_looks]
-        if not known:
-            return False, not self.alarm.on or not any(one.learnt for one in self.baselines)
+        if not known:  # only a signal under all that was learnt shows that an alarm's cause has gone
+            quieter = all(one.usual[LEVEL] > levels[LEVEL] for one in self.baselines if one.learnt)
+            return False, quieter or not self.alarm.on
         nearest = min(known, key=lambda one: abs(math.log(speed / one.speed)))
         if nearest.is_far_exceeded(levels, speed=speed, parameters=parameters):
             return True, False

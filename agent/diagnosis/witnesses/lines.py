@@ -29,10 +29,16 @@ class LinesWitness:
     evidence: LinesEvidence | None = None
     average: Average | None = None
     known: KnownRows = field(default_factory=KnownRows)
+    always_suspect: bool | None = None  # whether it was, with no alarm, when the learning ended; null until then
 
     @property
     def vouches(self) -> bool:
         return self.evidence is not None and not self.evidence.abstained and not self.suspect.state.pending
+
+    @property
+    def forbids_clearing(self) -> bool:
+        """An open alarm never falls back to a suspicion, unless the sensor has never been without one."""
+        return self.suspect.state.pending and not self.always_suspect
 
     def see(
         self,
@@ -49,14 +55,17 @@ class LinesWitness:
         scene = self._add_up(look, machine, parameters)
         reading = read_rows(scene)
         learnt &= self.known.looks >= parameters.fewest_looks
-        signs = self._row_signs(reading, scene, speed=speed, learnt=learnt) + impact_signs(reading, scene)
+        signs = self._row_signs(reading, scene, speed=speed, learnt=learnt)
+        signs += [sign for sign in impact_signs(reading, scene) if not (learnt and self._is_habit(sign, scene, speed))]
         if not learnt:
             self.known.note(list(reading.rows), speed=speed, shaft_hz=scene.shaft_hz, parameters=parameters)
+        elif self.always_suspect is None:
+            self.always_suspect = self.suspect.on and not self.alarm.on
 
         sign = max(signs, key=_weight, default=None)
         suspect = sign is not None and sign.margin_db > -parameters.suspect_db
         self._persist(sign if suspect else None, scene, running=running, may_clear=may_clear)
-        if suspect or not (self.alarm.on or self.suspect.on):
+        if self._replaces_evidence(sign if suspect else None):
             self.sign, self.evidence = sign, gather_evidence(reading, sign, scene)
         return max((one for one in signs if (one.rise_db or 0) > 0), key=_weight, default=None)
 
@@ -73,12 +82,20 @@ class LinesWitness:
             self.part.set(self.sign.part or self.part.value)
         self.suspect.state.set(self.suspect.on or self.suspect.state.pending)
 
+    def _replaces_evidence(self, sign: Sign | None) -> bool:
+        """What raised an alarm or a suspicion stays on show, since a line may come and go."""
+        if self.alarm.on:
+            return sign is not None and (sign.margin_db >= 0 or sign.kind == "row")
+        return sign is not None or not self.suspect.on
+
     def _add_up(self, look: Features, machine: Machine, parameters: Parameters) -> Scene:
         vibration, rpm = look.vibration, look.running_rpm
         assert vibration
-        self.average = add_look(self.average, vibration.envelope, rpm=rpm, parameters=parameters)
-        envelope = sum_up(self.average, vibration.envelope, full_seconds=full_seconds(rpm), parameters=parameters)
         shaft = find_shaft(vibration, rpm=rpm, rpm_range=machine.rpm, parameters=parameters)
+        precise = shaft and shaft.found and shaft.hz * vibration.envelope.seconds >= parameters.resolving_turns
+        shaft_hz = shaft.hz if shaft and precise else None
+        self.average = add_look(self.average, vibration.envelope, rpm=rpm, shaft_hz=shaft_hz, parameters=parameters)
+        envelope = sum_up(self.average, vibration.envelope, full_seconds=full_seconds(rpm), parameters=parameters)
         return Scene(look, vibration, envelope, self.average.looks, shaft, machine.bearing, parameters)
 
     def _row_signs(self, reading: Reading, scene: Scene, *, speed: float, learnt: bool) -> list[Sign]:
@@ -94,6 +111,12 @@ class LinesWitness:
             signs.append(row_sign(candidate, scene, rise_db=rise_db, strongest_db=moving[0].row.strength_db))
         return signs
 
+    def _is_habit(self, sign: Sign, scene: Scene, speed: float) -> bool:
+        """Impacts in step that fit no given bearing, and have not grown in all the time of learning, are a piston's."""
+        if sign.kind != "in_step" or sign.row is None or scene.bearing:
+            return False
+        return self.known.rise_db(sign.row, speed=speed, parameters=scene.parameters) < scene.parameters.suspect_db
+
     def _persist(self, sign: Sign | None, scene: Scene, *, running: float, may_clear: bool) -> None:
         """`sign` is null unless it is at least suspect, so an open alarm never falls back to that."""
         parameters, now = scene.parameters, scene.look.age
@@ -106,7 +129,10 @@ class LinesWitness:
         # been quiet can afford to sit one out.
         wait = 0.0 if fits_given_bearing or self.alarm.on else min(running / 20, parameters.longest_wait)
         calm = sign is None and may_clear
-        self.alarm.observe(high=margin_db >= 0, calm=calm, to_raise=to_raise, to_clear=to_clear, now=now, wait=wait)
+        as_ever = bool(self.always_suspect) and margin_db < 0 and may_clear
+        self.alarm.observe(
+            high=margin_db >= 0, calm=calm or as_ever, to_raise=to_raise, to_clear=to_clear, now=now, wait=wait
+        )
         self.suspect.observe(high=sign is not None, calm=calm, to_raise=2, to_clear=to_clear, now=now, wait=wait)
         if part and margin_db >= 0 and self.alarm.on:
             to_name = 1 if fits_given_bearing else to_raise

@@ -10,11 +10,11 @@ from agent.diagnosis.verdict import Levels
 
 @dataclass
 class Escalation:
-    """It lasts as long as the signs of damage do. `why` is the latest reason for `critical`."""
+    """It lasts as long as the alarm. `why` is the latest reason for `critical`."""
 
     critical: Persistent[bool] = field(default_factory=lambda: Persistent.of(False))
     why: str = ""
-    onset_db: list[float] = field(default_factory=list)  # the level of the first looks that showed the signs
+    onset_db: list[float] = field(default_factory=list)  # the level of the first looks of the alarm
     onset_speed: float = 1.0
 
     def see(self, levels: Levels, *, level_db: float, speed: float, rise_db: float, parameters: Parameters) -> None:

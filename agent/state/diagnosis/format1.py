@@ -24,7 +24,7 @@ _LEVELS = len(structs.LEVEL_COLUMNS)  # three defect lines followed them; rows a
 def migrate(old: format1.Checkpoint) -> structs.StoredDiagnosis:
     try:
         axes = {name: _axis(axis["judge"], axis["age"]) for name, axis in old.axes.items()}
-        return structs.StoredDiagnosis(None, old.model, axes, _status(old.status), _trend(old.trend))
+        return structs.StoredDiagnosis(None, None, old.model, axes, _status(old.status), _trend(old.trend))
     except (KeyError, TypeError, ValueError, msgspec.ValidationError) as error:
         raise CheckpointError(f"it is corrupt: {error!r}") from None
 
@@ -52,7 +52,7 @@ def _axis(judge: Old, age: float) -> structs.Axis:
         lines=_lines(judge),
         baseline=_baselines(judge["baseline"], unit=levels and levels["unit"], rpm=speedometer.rpm),
         escalation=_escalation(judge["escalation"], rpm=speedometer.rpm),
-        gain=structs.Gain(0.0, None, None, None),
+        gain=structs.Gain(0.0, 0.0, None, None, None, None),
         speedometer=speedometer,
         levels=levels and msgspec.convert(levels | {"lasting_zone": zone}, structs.Levels),
         zone=_settled(zone),
@@ -78,7 +78,7 @@ def _lines(judge: Old) -> structs.Lines:
     average = None
     if len(picture):  # it is drawn until the next look, to which it adds nothing
         quarter_db = store_array(np.clip(4 * picture, 0, 255), "uint8", "bin")
-        average = structs.Average(quarter_db, len(picture) / judge["picture_hz"], None, looks=0)
+        average = structs.Average(quarter_db, len(picture) / judge["picture_hz"], None, None, looks=0)
     return structs.Lines(
         alarm=structs.Alarm(_settled(old["alarmed"]), min(old["relapses"], 3)),
         suspect=structs.Alarm(_settled(False), 0),
@@ -88,6 +88,7 @@ def _lines(judge: Old) -> structs.Lines:
         average=average,
         known_rows=store_table(np.empty(0), "float64", structs.KNOWN_ROW_COLUMNS),
         known_looks=0,
+        always_suspect=None,
     )
 
 

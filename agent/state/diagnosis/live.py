@@ -33,14 +33,16 @@ def store(sensor: Sensor) -> structs.StoredDiagnosis:
     """The result shares nothing with the sensor that could change."""
     axes = {name: _store_axis(axis) for name, axis in sensor.axes.items()}
     status = structs.Status(*sensor.status)
-    return structs.StoredDiagnosis(sensor.machine.rpm, sensor.model, axes, status, _store_trend(sensor.trend))
+    return structs.StoredDiagnosis(
+        sensor.machine.rpm, sensor.machine.scale, sensor.model, axes, status, _store_trend(sensor.trend)
+    )
 
 
 def load(name: str, stored: structs.StoredDiagnosis) -> Sensor:
     """The sensor with its diagnosis, at the start of a stream, and still to be given its configuration."""
     return Sensor(
         name,
-        Machine(rpm=stored.rpm),
+        Machine(rpm=stored.rpm, scale=stored.scale),
         stored.model,
         axes={axis_name: _load_axis(axis) for axis_name, axis in stored.axes.items()},
         status=_load_status(stored.status),
@@ -116,7 +118,9 @@ def _load_axis(stored: structs.Axis) -> Axis:
 def _store_lines(lines: LinesWitness) -> structs.Lines:
     average = None
     if live := lines.average:
-        average = structs.Average(store_array(live.steps, "uint8", "bin"), live.seconds, live.rpm, live.looks)
+        average = structs.Average(
+            store_array(live.steps, "uint8", "bin"), live.seconds, live.rpm, live.shaft_hz, live.looks
+        )
     return structs.Lines(
         alarm=_alike(lines.alarm, structs.Alarm),
         suspect=_alike(lines.suspect, structs.Alarm),
@@ -126,13 +130,14 @@ def _store_lines(lines: LinesWitness) -> structs.Lines:
         average=average,
         known_rows=store_table(np.array(lines.known.rows), "float64", KnownRow._fields),
         known_looks=lines.known.looks,
+        always_suspect=lines.always_suspect,
     )
 
 
 def _load_lines(stored: structs.Lines) -> LinesWitness:
     average = None
     if kept := stored.average:
-        average = Average(load_array(kept.quarter_db, "bin"), kept.seconds, kept.rpm, kept.looks)
+        average = Average(load_array(kept.quarter_db, "bin"), kept.seconds, kept.rpm, kept.shaft_hz, kept.looks)
     known_rows = [KnownRow(*row) for row in load_table(stored.known_rows, KnownRow._fields).tolist()]
     return LinesWitness(
         alarm=_alike(stored.alarm, Alarm),
@@ -142,6 +147,7 @@ def _load_lines(stored: structs.Lines) -> LinesWitness:
         evidence=_optional(stored.evidence, LinesEvidence),
         average=average,
         known=KnownRows(known_rows, stored.known_looks),
+        always_suspect=stored.always_suspect,
     )
 
 
@@ -204,14 +210,15 @@ def _load_baseline(stored: structs.Baseline) -> Baseline:
 
 def _store_gain(gain: Gain) -> structs.Gain:
     if gain.resolution is None or gain.latest is None:
-        return structs.Gain(gain.db, None, None, None)
-    return structs.Gain(gain.db, gain.resolution.rate, gain.resolution.segment, _store_levels(gain.latest))
+        return structs.Gain(gain.db, gain.expected_db, None, None, None, None)
+    return structs.Gain(gain.db, gain.expected_db, gain.unit, *gain.resolution, _store_levels(gain.latest))
 
 
 def _load_gain(stored: structs.Gain) -> Gain:
     if not (stored.rate and stored.segment and stored.latest):
-        return Gain(stored.db)
-    return Gain(stored.db, Resolution(stored.rate, stored.segment), _load_levels(stored.latest))
+        return Gain(stored.db, stored.expected_db)
+    resolution = Resolution(stored.rate, stored.segment)
+    return Gain(stored.db, stored.expected_db, stored.unit, resolution, _load_levels(stored.latest))
 
 
 def _store_speedometer(live: Speedometer) -> structs.Speedometer:

@@ -107,6 +107,7 @@ class Average(Stored, frozen=True):
     quarter_db: StoredArray  # (bin,)
     seconds: float
     rpm: float | None
+    shaft_hz: float | None
     looks: int
 
 
@@ -119,6 +120,7 @@ class Lines(Stored, frozen=True):
     average: Average | None
     known_rows: StoredTable  # KNOWN_ROW_COLUMNS
     known_looks: int
+    always_suspect: bool | None
 
 
 class Baseline(Stored, frozen=True):
@@ -161,7 +163,9 @@ class Escalation(Stored, frozen=True):
 
 class Gain(Stored, frozen=True):
     db: float
-    rate: float | None  # this and the next two are of the latest steady look
+    expected_db: float
+    unit: Literal["g", "raw"] | None  # this and the next three are of the latest steady look
+    rate: float | None
     segment: int | None
     latest: StoredTable | None  # LEVEL_COLUMNS
 
@@ -198,7 +202,8 @@ class Trend(Stored, frozen=True):
 
 
 class StoredDiagnosis(Stored, frozen=True):
-    rpm: tuple[float, float] | None  # as configured. Nothing else of the configuration bears on the history
+    rpm: tuple[float, float] | None  # this and the next are all of the configuration that bears on the history
+    scale: float | None
     model: str | None
     axes: dict[str, Axis]
     status: Status
