@@ -21,7 +21,7 @@ from agent.config import limits
 from agent.config.durations import parse_duration
 from agent.config.fields import parse_axes, parse_dtype, parse_rpm_range
 from agent.config.keys import FrameKeys
-from agent.config.units import StatedUnit, parse_unit
+from agent.config.units import StatedUnit, parse_unit, to_g
 from agent.diagnosis.bearings import parse_bearing
 from agent.diagnosis.machine import Machine
 from agent.diagnosis.verdict import IsoClass
@@ -96,7 +96,13 @@ class SensorConfig(BaseModel):
     def machine(self) -> Machine:
         bearing = parse_bearing(self.bearing) if self.bearing else None
         rpm = parse_rpm_range(self.rpm) if isinstance(self.rpm, str) else (self.rpm, self.rpm) if self.rpm else None
-        return Machine(bearing=bearing, iso_class=self.iso_class, learn=self.learn, rpm=rpm, scale=self.scale or 1.0)
+        return Machine(
+            bearing=bearing,
+            iso_class=self.iso_class,
+            learn=self.learn,
+            rpm=rpm,
+            scale=(self.scale or 1.0) * to_g(self.unit),
+        )
 
 
 _DEFAULTS = SensorConfig()

@@ -32,6 +32,7 @@ CONVERSIONS: dict[str, Conversion] = {
     "raw": Conversion("raw"),
 }
 
+_STANDARD_GRAVITY = 9.80665
 _LONGEST = 64  # characters
 _RESPELLINGS = [
     (re.compile(pattern), spelling)
@@ -61,6 +62,12 @@ def parse_unit(text: object) -> StatedUnit:
     if (unit := plain_unit(str(text))) in CONVERSIONS:
         return cast(StatedUnit, unit)
     raise UserError(f"unit {text!r:.40} is not one of {', '.join(CONVERSIONS)}")
+
+
+def to_g(unit: str | None) -> float:
+    """What a sample in that unit is multiplied by before it is judged. Raw ones are left as they are."""
+    held_in, factor = CONVERSIONS[unit or "raw"]
+    return factor / _STANDARD_GRAVITY if held_in == "m/s2" else factor
 
 
 def acceleration(unit: str) -> Conversion | None:

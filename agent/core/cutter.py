@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from agent.config.units import to_g
 from agent.core.bursts import SHORTEST_REST, Burst, Bursts, Kind
 from agent.core.frames.frame import Frame
 from agent.core.rests import LONGEST_BURST, RestCredit
@@ -13,7 +14,6 @@ from agent.core.windows import MOST_UPSAMPLING, Windower
 from agent.diagnosis.look import LONGEST_LOOK, Look, look_length
 from models.card import Card
 
-_STANDARD_GRAVITY = 9.80665
 _SMALLEST_CHUNK = 1024  # samples; smaller ones are joined, or a look in tiny frames would be mostly Python objects
 _MOST_SPEEDS = 512  # readings in a look, about
 
@@ -104,7 +104,7 @@ class Cutter:
             yield from self.flush()
             stretch = self.stretch = self._open(frame)
         samples = samples_in_look(frame)
-        stretch.full_scale = frame.full_scale and frame.full_scale * _to_g(frame)
+        stretch.full_scale = frame.full_scale and frame.full_scale * to_g(frame.unit)
         first, count = stretch.length, samples.shape[1]
 
         while stretch.length < first + count:
@@ -164,12 +164,8 @@ class Cutter:
 
 def samples_in_look(frame: Frame) -> np.ndarray:
     """The frame's samples in the unit of a look: g, unless they are raw."""
-    factor = _to_g(frame)
+    factor = to_g(frame.unit)
     return frame.samples if factor == 1.0 else frame.samples * factor
-
-
-def _to_g(frame: Frame) -> float:
-    return 1 / _STANDARD_GRAVITY if frame.unit == "m/s2" else 1.0
 
 
 def _buffer(stretch: Stretch, part: np.ndarray) -> None:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from agent.config.sensors import DEFAULT_MODEL, SensorConfig
+from agent.config.units import to_g
 from agent.core.events import Event
 from agent.core.fleet import Fleet, Measure
 from agent.core.frames.frame import Frame
@@ -166,7 +167,8 @@ class Diagnoser:
         except UserError as error:
             raise UserError(f"{entry.name}: {error}") from None
         sensor = fleet.sensor(name)
-        machine = replace(self._machine, bearing=bearing, rpm=entry.rpm_range, scale=abs(entry.scale or 1.0))
+        scale = abs(entry.scale or 1.0) * to_g(_entry(source).unit)
+        machine = replace(self._machine, bearing=bearing, rpm=entry.rpm_range, scale=scale)
         sensor.reconfigure(machine, sensor.model)
 
         seconds = _TRACKING_SECONDS if recording.speed else _BATCH_SECONDS

@@ -71,7 +71,7 @@ def _motion(look: Features, vibration: Vibration, falls: Falls, *, halted: bool,
         return "fallen"
     slowness = min((look.rpm or np.inf) / 600, 1)  # a slow machine runs more quietly
     faint = calibrated and level < parameters.faint_g * slowness
-    if faint and not tones:
+    if faint and not tones and look.levels.kurtosis < parameters.kurtosis:  # a slow shaft's impacts are rare
         return "quiet"
     return "unclear" if (faint or hiss) and not moves else "running"
 

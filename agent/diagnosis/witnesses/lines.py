@@ -139,6 +139,7 @@ class LinesWitness:
             self.part.observe(part, needed=parameters.looks_to_rename if self.part.value else to_name)
 
 
-def _weight(sign: Sign) -> tuple[bool, float]:
-    """Of those that raise an alarm, one that names a part comes first."""
-    return sign.margin_db >= 0 and sign.part is not None, sign.margin_db
+def _weight(sign: Sign) -> tuple[bool, bool, bool, float]:
+    """Of those that raise an alarm, the one that says most comes first: a part, or else a rate."""
+    alarming = sign.margin_db >= 0
+    return alarming, alarming and sign.part is not None, alarming and sign.row is not None, sign.margin_db

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from agent.recordings.manifest import read_manifest
 from agent.recordings.recording import open_recording
-from simulator.synthetic import Cavitation, random_machine, render, steady
+from simulator.synthetic import Cavitation, Pistons, random_machine, render, steady
 from tests.support.judging import RATE, RPM, SOUND, Stream, damaged, rough
 
 KNOWN = {"rpm": RPM, "bearing": "6205"}
@@ -49,6 +49,7 @@ CHANGES = {  # the configuration before, and what is changed
     "correct scale down": ({"scale": 1000}, {"scale": 1}),
     "correct scale up": ({"scale": 0.25}, {"scale": 1}),
     "remove scale": (KNOWN | {"scale": 4096, "unit": "raw"}, {"scale": None, "unit": "g"}),
+    "correct unit": ({"unit": "m/s2"}, {"unit": "g"}),
     "add model": (KNOWN, {"model": "tfrcnn-small"}),
     "change model": ({"model": "tfrcnn-small"}, {"model": "rtfanet"}),
 }
@@ -83,6 +84,32 @@ def test_a_change_of_configuration_anywhere_neither_raises_nor_hides_nor_keeps_a
     assert_a_true_story(Stream(**before), damage, at=at, upset=lambda stream: stream.reconfigure(**change))
 
 
+@pytest.mark.parametrize("gain", [10, 60])
+def test_a_machine_that_grows_louder_all_over_is_taken_neither_for_a_start_nor_for_a_new_gain(gain):
+    assert Stream().run(SOUND, 15).run(SOUND, 20, gain=gain).states == ["healthy", "anomalous"]
+
+
+@pytest.mark.parametrize("after", [replace(SOUND, rate=25600), damaged("inner_race", 3)])
+def test_a_producer_that_mends_its_scale_as_something_else_changes_is_not_stopped(after):
+    stream = Stream().run(SOUND, 15, gain=1000).run(after, 4).run(replace(after, fault=None), 24)
+    assert "stopped" not in stream.states and stream.states[-1] == "healthy"
+    assert stream.run(rough(9, replace(after, fault=None)), 4).states[-1] == "anomalous"
+
+
+def test_a_look_that_holds_a_step_of_gain_does_not_cost_the_baseline():
+    half_loud = render(SOUND, seconds=1, start=500) * np.where(np.arange(len(BURST)) < 6100, 1000, 1)
+    stream = Stream().run(SOUND, 15, gain=1000).send(half_loud).run(SOUND, 1)
+    assert stream.verdict.baseline.rise_db == pytest.approx(0, abs=2)
+
+
+@pytest.mark.parametrize("given", [{}, {"rpm": RPM, "bearing": "6203"}])
+def test_a_triplex_pumps_own_impacts_keep_no_alarm_open(given):
+    pump = replace(SOUND, pistons=Pistons((1.0, 1.0, 1.0), 0.1, 1, ((0.0, 1.0),), 0.02))
+    stream = Stream(**given).run(pump, 16, seconds=2).run(rough(12, pump), 5, seconds=2)
+    assert stream.statuses[-1].severity
+    assert stream.run(pump, 8, seconds=2).statuses[-1].state == ("suspect" if given else "healthy")
+
+
 def test_a_real_anomaly_and_its_baseline_outlast_being_given_the_speed(data):
     bursts = [entry for entry in read_manifest(data / "lives.csv") if entry.sensor == "femto-3_1"]
     stream = Stream(learn="30m")
@@ -95,12 +122,18 @@ def test_a_real_anomaly_and_its_baseline_outlast_being_given_the_speed(data):
 
 
 @pytest.mark.parametrize(("unit", "hiss"), [("g", 0.001), ("g", 0.015), ("raw", 0.001)])
-def test_a_standby_pump_that_idled_beside_a_running_one_starts_without_an_alarm(unit, hiss):
-    neighbour = replace(SOUND, seed=5, noise=0.001, harmonics=(0.0037, 0.001), floor=hiss)  # 0.2 mm/s
+@pytest.mark.parametrize("rumble", [0.001, 0.003])
+def test_a_standby_pump_that_idled_beside_a_running_one_starts_without_an_alarm(unit, hiss, rumble):
+    neighbour = replace(SOUND, seed=5, noise=rumble, harmonics=(0.0037, 0.001), floor=hiss)  # 0.2 mm/s
     pump = replace(SOUND, noise=0.02, floor=hiss, harmonics=(0.02, 0.008))
     stream = Stream(unit=unit, **KNOWN).run(neighbour, 48).run(pump, 20).run(neighbour, 5).run(pump, 3)
     assert not any(status.severity for status in stream.statuses) and stream.states[-1] == "healthy"
     assert stream.run(rough(9, pump), 4).states[-1] == "anomalous"
+
+
+def test_a_standby_pump_in_a_noisy_place_starts_without_an_alarm():
+    idle = replace(SOUND, seed=5, noise=0.012, harmonics=(0.0037,))
+    assert Stream().run(idle, 20).run(rough(8), 15).states == ["healthy"]
 
 
 @pytest.mark.parametrize("bursts_a_second", [30, 300])

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from simulator.synthetic import Fault, steady
-from tests.support.judging import SOUND, Watch, damaged, rough
+from tests.support.judging import SOUND, Watch, damaged, rough, signal_of
 
 HEALTHY, ANOMALOUS = ("healthy", None), ("anomalous", None)
 
@@ -37,6 +37,18 @@ def test_bursts_of_any_usual_cadence_are_learnt_and_judged(seconds, every):
 @pytest.mark.parametrize("change", [{"speed": steady(1.6)}, {"speed": steady(0.5)}, {"load": steady(4.0)}])
 def test_a_change_of_speed_or_load_alone_raises_no_alarm(change, tacho):
     assert learnt(tacho=tacho).run(replace(SOUND, **change), 8, tacho=tacho).story == [HEALTHY]
+
+
+@pytest.mark.parametrize("tacho", [False, True])
+def test_one_tone_is_enough_to_follow_a_drive_under_its_nameplate(tacho):
+    motor = replace(SOUND, harmonics=(0.05,))
+    watch = Watch(bearing=None).run(motor, 22, tacho=tacho)
+    for start in range(5):
+        watch.see(
+            signal_of(rough(6, replace(motor, speed=steady(0.7))), seconds=3, start=start),
+            rpm=SOUND.rpm if tacho else None,
+        )
+    assert watch.story == [HEALTHY] and [round(one.speed, 2) for one in watch.judge.baseline.baselines] == [1, 0.7]
 
 
 def test_a_passing_disturbance_raises_no_alarm():
