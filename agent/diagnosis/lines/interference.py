@@ -50,6 +50,8 @@ def _in_step(row: Row, scene: Scene) -> bool:
     if shaft is None:
         return False
     blur_hz = scene.parameters.blur_bins / scene.envelope.seconds
+    if min(abs(row.hz / shaft.hz / order - 1) for order in (1, 2)) <= scene.parameters.slip:
+        return True  # unbalance, misalignment or the motor's field: no race is struck so slowly
     if shaft.found:
         return abs(math.remainder(row.hz, shaft.hz / 2)) <= blur_hz + shaft.doubt * row.hz
     # A speed that is only stated is too rough for that, but a row so near one of its first harmonics is no chance.

@@ -49,7 +49,7 @@ CHANGES = {  # the configuration before, and what is changed
     "correct scale down": ({"scale": 1000}, {"scale": 1}),
     "correct scale up": ({"scale": 0.25}, {"scale": 1}),
     "remove scale": (KNOWN | {"scale": 4096, "unit": "raw"}, {"scale": None, "unit": "g"}),
-    "correct unit": ({"unit": "m/s2"}, {"unit": "g"}),
+    "correct unit": ({"unit": "m/s2", "scale": 9.81}, {"unit": "g"}),
     "add model": (KNOWN, {"model": "tfrcnn-small"}),
     "change model": ({"model": "tfrcnn-small"}, {"model": "rtfanet"}),
 }
@@ -96,8 +96,9 @@ def test_a_producer_that_mends_its_scale_as_something_else_changes_is_not_stoppe
     assert stream.run(rough(9, replace(after, fault=None)), 4).states[-1] == "anomalous"
 
 
-def test_a_look_that_holds_a_step_of_gain_does_not_cost_the_baseline():
-    half_loud = render(SOUND, seconds=1, start=500) * np.where(np.arange(len(BURST)) < 6100, 1000, 1)
+@pytest.mark.parametrize("at", [4000, 4600, 5200])
+def test_a_look_that_holds_a_step_of_gain_does_not_cost_the_baseline(at):
+    half_loud = render(SOUND, seconds=1, start=500) * np.where(np.arange(len(BURST)) < at, 1000, 1)
     stream = Stream().run(SOUND, 15, gain=1000).send(half_loud).run(SOUND, 1)
     assert stream.verdict.baseline.rise_db == pytest.approx(0, abs=2)
 

@@ -64,6 +64,10 @@ def test_slight_impacts_just_over_six_orders_are_a_drives_commutations(impacts, 
     assert judge(row(6.1, 28), impacts=impacts) == verdict
 
 
+def test_a_row_just_beside_twice_the_shafts_rate_is_no_balls_spin():
+    assert judge(row(2.02, 25), bearing="6203", impacts=1) == "suspect"
+
+
 def test_a_row_faster_than_any_bearings_is_a_gears():
     assert [judge(row(order, 30), impacts=1) for order in (13.3, 15.3)] == ["anomalous", "healthy"]
 
@@ -87,7 +91,7 @@ def test_few_turns_do_not_name_a_ball_for_want_of_an_inner_races_sidebands():
 
 
 @pytest.mark.parametrize(
-    ("order", "impacts", "verdict"), [(4.6, 3, "anomalous"), (4.6, 0.2, "suspect"), (1.7, 3, "suspect")]
+    ("order", "impacts", "verdict"), [(4.6, 3, "anomalous"), (4.6, 0.2, "suspect"), (1.3, 3, "suspect")]
 )
 def test_with_no_speed_a_row_that_could_be_a_drives_or_the_shafts_is_only_suspect(order, impacts, verdict):
     assert judge(row(order, 30), stated=None, tones={}, impacts=impacts, turns=8 if order > 2 else 4) == verdict
