@@ -42,6 +42,7 @@ class Parameters:
     outer_orders: tuple[float, float] = (2.5, 3.75)  # of ball bearings whose geometry is not given
     inner_orders: tuple[float, float] = (4.3, 7.0)
     cage_orders: tuple[float, float] = (0.35, 0.44)
+    fewest_elements: float = 6.5  # a bearing has more, and a pump or a coupling that strikes has fewer
     echo_rates: tuple[float, float] = (0.9, 1.04)  # of the ball's: out of the load zone it spins more slowly
 
     # Weighing the signs

@@ -55,7 +55,10 @@ def _in_step(row: Row, scene: Scene) -> bool:
     if shaft.found:
         return abs(math.remainder(row.hz, shaft.hz / 2)) <= blur_hz + shaft.doubt * row.hz
     # A speed that is only stated is too rough for that, but a row so near one of its first harmonics is no chance.
-    return row.hz < 6.5 * shaft.hz and abs(math.remainder(row.hz, shaft.hz)) <= blur_hz + shaft.doubt / 4 * row.hz
+    return (
+        row.hz < scene.parameters.fewest_elements * shaft.hz
+        and abs(math.remainder(row.hz, shaft.hz)) <= blur_hz + shaft.doubt / 4 * row.hz
+    )
 
 
 def _from_drive(row: Row, scene: Scene) -> bool:

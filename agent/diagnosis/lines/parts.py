@@ -51,7 +51,8 @@ def parts_of(row: Row, windows: Windows, scene: Scene) -> list[Part]:
 
 def speed_may_be_wrong(row: Row, scene: Scene) -> bool:
     """With no geometry to check it, an inner race passes for an outer one if the shaft's speed is taken double."""
-    if not (scene.shaft and scene.shaft.found):
+    needed_score = 0 if scene.look.running_rpm else 2 * scene.parameters.shaft_score
+    if not scene.shaft or scene.shaft.score <= needed_score:
         return True
     as_high_db = _sidebands_db(row, scene, orders=1) - scene.parameters.lead_db / 2
     return _sidebands_db(row, scene, orders=0.5) >= max(scene.parameters.visible_db, as_high_db)

@@ -32,11 +32,11 @@ class Row(NamedTuple):
 
 def find_rows(envelope: Envelope, *, windows: Sequence[tuple[float, float]], parameters: Parameters) -> list[Row]:
     """First the best row within each of `windows` (lowest and highest Hz), however weak; then the strongest of all."""
-    places, lines = _grid(len(envelope.db))
-    db = np.append(envelope.db[:-1], np.full(2, parameters.noise_db, np.float32))  # what lies beyond counts as noise
+    places, lines, counts = _grid(len(envelope.db))
+    db = np.append(envelope.db, np.float32(0))  # a harmonic past the end is left out
     heights = db.take(lines)
     # Impacts never put much more into a harmonic than into their fundamental.
-    strengths = np.minimum(heights, heights[0] + parameters.over_fundamental_db).sum(axis=0) / len(HARMONICS)
+    strengths = np.minimum(heights, heights[0] + parameters.over_fundamental_db).sum(axis=0) / counts
 
     chosen = [_best_within(strengths, places, np.multiply(window, envelope.seconds)) for window in windows]
     chosen += _strongest(strengths, above=parameters.visible_db)
@@ -56,10 +56,14 @@ def sideband_heights(envelope: Envelope, *, hz: float, spacing_hz: float) -> np.
 
 
 @lru_cache(maxsize=32)
-def _grid(bins: int) -> tuple[np.ndarray, np.ndarray]:
-    """The rates to try, in bins, and their harmonics' bins (harmonics, rates); `bins` stands for any past the end."""
+def _grid(bins: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The rates to try, in bins; their harmonics' bins (harmonics, rates); and how many of those a strength is over.
+
+    `bins` stands for any past the end. Two harmonics alone could be any beat, so they count for a little less.
+    """
     places = np.arange(_RESOLVED, max(bins / 2, _RESOLVED + 1), 1 / _STEPS_IN_A_BIN)
-    return places, np.minimum(np.rint(HARMONICS[:, None] * places), bins).astype(np.intp)
+    lines = np.minimum(np.rint(HARMONICS[:, None] * places), bins).astype(np.intp)
+    return places, lines, np.maximum((lines < bins).sum(axis=0), 2.5).astype(np.float32)
 
 
 def _best_within(strengths: np.ndarray, places: np.ndarray, window: np.ndarray) -> int:
@@ -89,6 +93,7 @@ def _slower_rows(db: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.nda
     # The lines halfway between a row's own tell most, since its sidebands fade before they get there.
     halfway = np.maximum((_DIVISORS - 1) // 2, 1) / _DIVISORS
     multiples = np.concatenate([HARMONICS - halfway[:, None], HARMONICS + halfway[:, None]], axis=1)
-    heights = heights_at(db, places[:, None, None] * multiples).mean(axis=2)
+    between = heights_at(db, places[:, None, None] * multiples)
+    heights = between.sum(axis=2) / np.maximum(np.count_nonzero(between, axis=2), 1)
     heights[places[:, None] / _DIVISORS < _RESOLVED] = 0
     return heights.max(axis=1, initial=0), _DIVISORS[heights.argmax(axis=1)]

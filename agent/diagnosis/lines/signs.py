@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from agent.diagnosis.lines.interference import stands_alone
 from agent.diagnosis.lines.reading import Candidate, Reading
 from agent.diagnosis.lines.rows import Row
 from agent.diagnosis.lines.scene import Scene
@@ -59,11 +60,13 @@ def impact_signs(reading: Reading, scene: Scene) -> list[Sign]:
     if reading.in_step and (dense or sparse or reading.in_step.strength_db > parameters.unnamed_db):
         return [Sign("in_step", _SUSPECT, row=reading.in_step)]
     if any(_accounts_for_impacts(row, interference, scene) for row, interference in reading.rows.items()):
-        return [Sign("in_step", _SUSPECT)] if (dense or sparse) and _shaft_may_be_defect(reading, scene) else []
+        return _mistaken_shaft_signs(reading, scene) if dense or sparse else []
 
     signs = _echo_signs(scene)
     if dense and sparse:
-        signs.append(Sign("sway", _sway_db(scene) - parameters.sway_db))
+        # A known cage rate leaves fewer places in which noise could pass for it.
+        help_db = (parameters.unnamed_db - parameters.named_db) / 2 if scene.bearing and scene.bearing.cage else 0
+        signs.append(Sign("sway", _sway_db(scene) + help_db - parameters.sway_db))
     if violent:
         signs.append(Sign("violence", 0.0))
     # Impacts that come in fits fill less than half of the look, but more than a knock does.
@@ -83,10 +86,15 @@ def _may_be_no_bearing(candidate: Candidate, scene: Scene) -> bool:
     return may_be_shaft or may_be_drive
 
 
-def _shaft_may_be_defect(reading: Reading, scene: Scene) -> bool:
-    """With no speed stated, the row of a defect can itself be taken for the shaft's."""
-    strongest = next(iter(reading.rows))
-    return not scene.look.running_rpm and math.isclose(strongest.hz, scene.shaft_hz, rel_tol=scene.parameters.slip)
+def _mistaken_shaft_signs(reading: Reading, scene: Scene) -> list[Sign]:
+    """With no speed stated, what was taken for the shaft may be the defect itself, or its cage."""
+    strongest, interference = next(iter(reading.rows.items()))
+    if scene.look.running_rpm or interference != "shaft":
+        return []
+    if math.isclose(strongest.hz, scene.shaft_hz, rel_tol=scene.parameters.slip):
+        return [Sign("in_step", _SUSPECT)]
+    many_elements = strongest.hz > scene.parameters.fewest_elements * scene.shaft_hz
+    return [Sign("in_step", _SUSPECT)] if many_elements and stands_alone(strongest, scene) else []
 
 
 def _accounts_for_impacts(row: Row, interference: Interference | None, scene: Scene) -> bool:

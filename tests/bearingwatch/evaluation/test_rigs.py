@@ -11,9 +11,9 @@ from bearingwatch.evaluation.rigs.judges import Core
 from bearingwatch.evaluation.rigs.scorecard import disturb_speed
 
 # At least: damaged with an alarm, with the right part, and sound called healthy.
-AT_LEAST = {"geometry and speed": (103, 98, 140), "speed only": (100, 85, 145), "nothing": (90, 72, 145)}
+AT_LEAST = {"geometry and speed": (103, 98, 140), "speed only": (100, 85, 145), "nothing": (90, 55, 145)}
 # At most: wrong parts, damaged called healthy, and sound with an alarm.
-AT_MOST = {"geometry and speed": (0, 26, 0), "speed only": (1, 34, 0), "nothing": (2, 38, 0)}
+AT_MOST = {"geometry and speed": (0, 26, 0), "speed only": (0, 34, 0), "nothing": (0, 36, 0)}
 # The latest burst for the first alarm, with everything given and with nothing.
 ALARM_BY = {
     "ims-bearing-1": (534, 534),

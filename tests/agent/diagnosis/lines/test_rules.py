@@ -85,6 +85,15 @@ def test_sidebands_at_half_the_speed_that_was_found_leave_the_part_unnamed():
     assert [judge(with_sidebands(2.71, 30, 24, (-gap, gap))) for gap in (1, 0.5)] == ["outer_race", "anomalous"]
 
 
+def test_with_nothing_given_a_part_is_named_only_if_the_shaft_is_plain():
+    verdicts = [judge(row(3.58, 30), stated=None, tones=tones) for tones in (SHAFT_TONES, {1: 25})]
+    assert verdicts == ["outer_race", "anomalous"]
+
+
+def test_with_no_speed_stated_a_cage_that_was_taken_for_the_shaft_does_not_explain_an_outer_race():
+    assert [judge(row(9, 30), stated=stated) for stated in (None, 1.0)] == ["suspect", "healthy"]
+
+
 def test_few_turns_do_not_name_a_ball_for_want_of_an_inner_races_sidebands():
     verdicts = [judge(row(7.3, 30), bearing="13/3.5/25.6", turns=turns, tones={}) for turns in (4, 70)]
     assert verdicts == ["anomalous", "ball"]
