@@ -12,6 +12,7 @@ from agent.service.transport.writer import Closed, Record, Writer
 
 log = logging.getLogger(__name__)
 
+_NAME = "bridge"
 _RETRY = 1.0  # seconds
 
 
@@ -20,12 +21,13 @@ class Copier:
 
     def __init__(self, kafka: KafkaSettings, closed: threading.Event) -> None:
         self._kafka, self._closed = kafka, closed
+        self._health = Health()
         self._writer: Writer | None = None
 
     def connect(self) -> Writer:
         while not self._writer:
             try:
-                self._writer = Writer("bridge", self._kafka, Health(), self._closed)
+                self._writer = Writer(_NAME, self._kafka, self._health, self._closed)
                 log.info("copying to %s on Kafka at %s", self._kafka.frames_topic, self._kafka.bootstrap)
             except BrokerError as error:
                 log.warning("%s. Messages wait meanwhile", error)
@@ -52,10 +54,12 @@ class Copier:
         writer, too_large = self.connect(), []
 
         def second_try(record: Record, error: KafkaError) -> Record | None:
-            if not isinstance(error, MessageSizeTooLargeError):
-                return writer.insist(record, error)
-            too_large.append(record)
-            return None
+            if isinstance(error, MessageSizeTooLargeError):
+                too_large.append(record)
+                return None
+            self._health.report(_NAME, trouble := f"cannot write to {record.topic}: {error}")  # paces the writer
+            log.warning("%s. Messages wait meanwhile", trouble)
+            return record
 
         writer.write(records, second_try)
         return too_large

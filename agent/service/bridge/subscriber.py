@@ -1,6 +1,7 @@
 """A lasting MQTT session, in which the broker holds each message until it is acknowledged."""
 
 import logging
+import socket
 import ssl
 import time
 from collections.abc import Callable
@@ -51,12 +52,10 @@ class Subscriber:
         else:
             time.sleep(timeout)
 
-    def acknowledge(self, number: int, connection: int) -> bool:
-        """False if that connection is gone, so that the broker will send the message again."""
-        if connection != self.connection or not self._client.socket():
-            return False
-        self._client.ack(number, _QOS)
-        return True
+    def acknowledge(self, number: int, connection: int) -> None:
+        """If that connection is gone, the broker will send the message again."""
+        if connection == self.connection and self._client.socket():
+            self._client.ack(number, _QOS)
 
     def close(self) -> None:
         self._client.on_disconnect = None
@@ -69,7 +68,7 @@ class Subscriber:
         except ssl.SSLCertVerificationError as error:
             self._refused(f"the certificate of {self._where} is not trusted ({error.verify_message}); see mqtt.ca_file")
         except OSError as error:
-            self._report(f"cannot connect to {self._where}: {error}")
+            self._report(f"cannot connect to {self._where}{' with TLS' if self._mqtt.tls else ''}: {error}")
         self._connect_at = time.monotonic() + _RETRY
 
     def _on_connect(self, _client: Client, _data: Any, flags: ConnectFlags, reason: ReasonCode, _: Any) -> None:
@@ -119,11 +118,17 @@ def _make_client(mqtt: MqttSettings) -> Client:
         protocol=MQTTv5 if version_5 else MQTTv311,
         manual_ack=True,
     )
+    client.on_socket_open = _send_without_delay
     if mqtt.username:
         client.username_pw_set(mqtt.username, _password(mqtt))
     if mqtt.tls:
         client.tls_set_context(_tls_context(mqtt))
     return client
+
+
+def _send_without_delay(_client: Client, _data: Any, link: Any) -> None:
+    """An acknowledgement that lingers in the kernel holds up the broker, and is lost in a kill."""
+    link.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
 def _session_options(mqtt: MqttSettings) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from agent.service.transport.writer import Record
 
 CAPACITY = 32 * 2**20  # bytes; past this, messages are left in the broker
 
-_BATCH = 64  # messages. A kill repeats up to one batch, and the agent knows a repeat among a sensor's last 128 frames
+_BATCH = 64  # messages. A kill repeats a batch, and the agent knows a repeat among a sensor's last 128 frames
 _OVERHEAD = 512  # bytes of Python objects, so that empty messages are bounded too
 
 
@@ -31,7 +31,7 @@ class Waiting:
         self._deliveries: deque[_Delivery] = deque()
         self._size = 0
         self._in_batch = 0
-        self._unacknowledged: dict[int, int] = {}  # packet identifier: the message's checksum
+        self._checksums: dict[int, int] = {}  # of the latest message under each of the 65,535 packet identifiers
 
     def __len__(self) -> int:
         return len(self._deliveries)
@@ -41,12 +41,12 @@ class Waiting:
         return self._size > CAPACITY
 
     def add(self, message: MQTTMessage, record: Record | None, *, connection: int) -> None:
-        """After a reconnection the broker sends again all that is unacknowledged. That is not copied twice."""
+        """After a reconnection the broker sends again what it has seen no acknowledgement of. That is copied once."""
         if message.qos:
             checksum = zlib.crc32(message.payload, zlib.crc32(message.topic.encode()))
-            if self._unacknowledged.get(message.mid) == checksum:
+            if message.dup and self._checksums.get(message.mid) == checksum:
                 record = None
-            self._unacknowledged[message.mid] = checksum
+            self._checksums[message.mid] = checksum
         self._deliveries.append(delivery := _Delivery(record, message.mid if message.qos else None, connection))
         self._size += delivery.size
 
@@ -55,11 +55,11 @@ class Waiting:
         self._in_batch = len(batch)
         return [delivery.record for delivery in batch if delivery.record]
 
-    def end_batch(self, acknowledge: Callable[[int, int], bool]) -> None:
-        """Kafka has the batch. `acknowledge` takes a packet identifier and its connection, and says if it was sent."""
+    def end_batch(self, acknowledge: Callable[[int, int], None]) -> None:
+        """Kafka has the batch. `acknowledge` takes a packet identifier and its connection."""
         for _ in range(self._in_batch):
             delivery = self._deliveries.popleft()
             self._size -= delivery.size
-            if delivery.number is not None and acknowledge(delivery.number, delivery.connection):
-                self._unacknowledged.pop(delivery.number, None)
+            if delivery.number is not None:
+                acknowledge(delivery.number, delivery.connection)
         self._in_batch = 0

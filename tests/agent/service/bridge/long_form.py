@@ -10,7 +10,7 @@ import pytest
 from agent.service.bridge.waiting import CAPACITY
 from tests.support.apache_kafka import ApacheKafka
 from tests.support.brokers import fresh_topics
-from tests.support.mosquitto import Mosquitto, numbered, wait_copied
+from tests.support.mosquitto import Mosquitto, copied, numbered, wait_copied
 from tests.support.streams import create_topic
 
 UNLIMITED = ["max_queued_messages 0"]
@@ -44,7 +44,12 @@ def test_kills_of_the_bridge_and_of_kafka_and_restarts_of_mosquitto(protocol, tm
                 bridge.stop(signal.SIGKILL)
                 bridge = start_bridge(kafka, mqtt).wait_for("subscribed").wait_for("copying")
             publishing.result()
-        print(f"MQTT {protocol}: {wait_copied(kafka, rounds * each, 180)} of {rounds * each} messages came twice")
+        repeats = wait_copied(kafka, rounds * each, 180)
+    newest, furthest_back = [0] * 4, 0
+    for number in copied(kafka):
+        newest[number % 4] = max(newest[number % 4], number)
+        furthest_back = max(furthest_back, newest[number % 4] - number)
+    print(f"MQTT {protocol}: {repeats} of {rounds * each} messages came twice, from at most {furthest_back} back")
 
 
 def test_an_outage_of_kafka_that_outlasts_the_keepalive(tmp_path, own_kafka, start_bridge):
