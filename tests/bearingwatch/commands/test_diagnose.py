@@ -111,6 +111,13 @@ def test_help_and_diagnose_leave_the_slow_imports_alone(run):
     assert "numpy" in diagnosing and not diagnosing & {"torch", "matplotlib", "kafka"}
 
 
+def test_the_look_in_which_the_machine_stops_does_not_lower_the_levels(run):
+    running = render(HEALTHY, seconds=7)
+    np.save("stops.npy", np.append(running, np.random.default_rng(0).normal(0, 3e-4, 5 * 12000)))
+    (verdict,) = lines_of(run("diagnose", "stops.npy", "--json", *KNOWN)[1])
+    assert verdict["levels"]["rms"] == pytest.approx(running.std(), rel=0.03)
+
+
 def test_levels_are_of_all_the_time_that_the_machine_ran(run):
     running = render(HEALTHY, seconds=12) * np.repeat([3, 1], 6 * 12000)
     np.save("stops.npy", np.append(running, np.random.default_rng(0).normal(0, 3e-4, 9 * 12000)))
