@@ -16,7 +16,7 @@ from models.errors import UserError
 _SAME_RATE = 0.005  # relative; a header may hold a rounded rate
 _LISTED = 24  # channels in a message
 _SPECTRUM = "this is a spectrum, not a waveform: export the time signal"
-_NOT_SIGNALS = {"time": "the time", "counter": "a counter", "speed": "the speed", "text": "no samples"}
+_NOT_SIGNALS = {"time": "the time", "counter": "a counter", "speed": "the speed", "text": "mostly text or blanks"}
 _ACCELERATION = re.compile(r"acc|beschl|(?<![a-z])a[ _]?[xyz](?![a-z])", re.IGNORECASE)
 _RAW = Conversion("raw")
 
@@ -101,6 +101,9 @@ def choose_rate(channels: list[Channel], indices: list[int], given: float | None
         )
     if not limits.LOWEST_RATE <= rate <= limits.HIGHEST_RATE:
         raise UserError(f"a rate of {rate:g} Hz is outside {limits.LOWEST_RATE:g} to {limits.HIGHEST_RATE:.0f} Hz")
+    unread = [index for index, channel in enumerate(channels) if channel.role == "time" and not channel.clock]
+    if unread and not shared:
+        notes.append(f"the times in column {unread[0] + 1} could not be read, so the rate was not checked by them")
     return Timing(rate, None if columns[0] is None else _watched(channels, columns[0], rate, notes))
 
 
@@ -121,11 +124,22 @@ def choose_unit(chosen: list[Channel], entry: Entry, notes: list[str]) -> Conver
         raise UserError(
             f"the unit was given as {entry.unit}, but the file says {chosen[0].unit}: leave it out, or correct it"
         )
+    if given and not found:
+        _check_mentioned(chosen[0].mentioned, entry, notes)
     conversion = found or given
     if conversion and (held := _uncalibrated(chosen, conversion)):
         notes.append(f"the unit {entry.unit or chosen[0].unit} was not used: {held}; give a `scale` in a manifest")
         return _RAW
     return conversion or _RAW
+
+
+def _check_mentioned(units: tuple[str, ...], entry: Entry, notes: list[str]) -> None:
+    """A title in prose is too loose to take a unit from, but enough to doubt the one that was given."""
+    if not units or parse_unit(entry.unit) in units:
+        return
+    if accelerations := list(filter(acceleration, units)):
+        raise UserError(f"the unit was given as {entry.unit}, but a title says {accelerations[0]}: correct it")
+    notes.append(f"the samples were taken to be in {entry.unit}, though a title speaks of {units[0]}")
 
 
 def _why_no_signal(channels: list[Channel]) -> str:
@@ -147,7 +161,8 @@ def _is_acceleration_along(channel: Channel, axis: str) -> bool:
 def _uncalibrated(chosen: list[Channel], conversion: Conversion) -> str | None:
     """Why these samples cannot be in that unit as they stand."""
     for channel in chosen:
-        if plain_unit(channel.unit) in OTHER_UNITS or " or " in channel.unit:
+        unit = plain_unit(channel.unit)
+        if unit in OTHER_UNITS or " or " in channel.unit or ("/s" in unit and not acceleration(unit)):
             return f"the file says {channel.unit}"
         if channel.counts and not conversion.is_fine:
             return "the samples are whole counts"
@@ -155,8 +170,12 @@ def _uncalibrated(chosen: list[Channel], conversion: Conversion) -> str | None:
 
 
 def _time_column(channels: list[Channel], signal: int) -> int | None:
-    """Each signal may follow its own time. Of several that stand together, the most telling is taken."""
+    """Each signal may follow its own time. Of several that stand together, the most telling is taken.
+
+    A counter serves where there is no time.
+    """
     columns = [n for n, each in enumerate(channels) if each.clock and each.table == channels[signal].table]
+    columns = [column for column in columns if channels[column].role == "time"] or columns
     if before := [column for column in columns if column < signal]:
         previous = max((n for n in range(before[-1]) if channels[n].role == "signal"), default=-1)
         columns = [column for column in reversed(before) if column > previous]
@@ -187,20 +206,22 @@ def _watched(channels: list[Channel], column: int, rate: float, notes: list[str]
     if not timer.clock.step:
         return None
     seconds = 1 / rate / timer.clock.step
-    if timer.clock.gives_rate and timer.clock.step != 1 and not any(_same(seconds, s) for s in SECONDS.values()):
+    may_be_time = timer.clock.step > 1 if timer.clock.counts else timer.clock.step != 1
+    if timer.clock.gives_rate and may_be_time and not any(_same(seconds, s) for s in SECONDS.values()):
         notes.append(f"the times in column {column + 1} do not fit {rate:g} Hz in any of {', '.join(SECONDS)}")
     return TimeColumn(column, timer.clock, seconds)
 
 
 def _why_no_rate(channels: list[Channel], column: int | None) -> str:
     clock = None if column is None else channels[column].clock
-    if column is not None and clock and clock.gives_rate:
+    if column is not None and clock and clock.gives_rate and not clock.counts:
         rates = {unit: 1 / clock.step / seconds for unit, seconds in SECONDS.items()}
         choices = [f"{rate:.6g} Hz if it is in {unit}" for unit, rate in rates.items() if rate <= limits.HIGHEST_RATE]
         return f"the time in column {column + 1} has no unit, so the rate is {', or '.join(choices)}"
-    if any(channel.role == "time" for channel in channels):
-        return "the times in the file are too coarse or too uneven to give its sample rate"
-    return "no time column was found, and no sample rate under a name that is known"
+    if timers := [channel for channel in channels if channel.role == "time"]:
+        flaw = "too coarse or too uneven" if any(timer.clock for timer in timers) else "in no form that is known"
+        return f"the times in the file are {flaw}, and give no sample rate"
+    return "no time column was found, and no sample rate of up to 1 MHz under a name that is known"
 
 
 def _either(rates: list[float]) -> str:

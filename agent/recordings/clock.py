@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
@@ -15,8 +15,7 @@ _JITTER = 0.04  # seconds by which a stamp may be off, where a computer stamps t
 _MOST_BRIDGED = 4  # samples in a row
 _MOST_MADE_UP = 0.1  # of all samples
 _MOST_DRIFT = 0.02  # of the duration
-_DAY = 86400
-_SET_BACK = 4000  # seconds; a time of day that falls by more has passed midnight
+_SET_BACK = 0.05  # of a clock's period; one that falls by more has started again, as at midnight
 
 
 class Gap(NamedTuple):
@@ -33,7 +32,8 @@ class Clock:
     slack: float  # by which a step may be longer though no sample is missing
     gives_rate: bool = False
     sharing: int = 1  # rows, if each time is written for just so many
-    daily: bool = False  # it holds times of day
+    period: float = 0  # after which it starts again
+    counts: bool = False  # it numbers the samples, or their packets
 
 
 class _Line(NamedTuple):
@@ -74,6 +74,14 @@ def fit_clock(times: np.ndarray, *, seconds: float | None) -> Clock:
         return Clock(0.0, slack)
     even = line.stray <= max(0.005 * line.span, min(0.05 * line.span, jitter / 2 or math.inf))
     return Clock(1 / roundest(1 / line.step, line.doubt), slack, gives_rate=bool(even), sharing=_sharing(steps))
+
+
+def fit_counter(numbers: np.ndarray) -> Clock | None:
+    """Judge a counter by its first numbers. One that does not rise evenly shows nothing."""
+    if np.mean(np.diff(numbers) == 1) > 0.9:
+        return Clock(1.0, 0.5, counts=True)
+    clock = fit_clock(numbers, seconds=None)
+    return replace(clock, counts=True) if clock.gives_rate else None
 
 
 def roundest(value: float, doubt: float = 0.0) -> float:
@@ -129,12 +137,16 @@ class Timekeeper:
         self._steps = 0  # between the samples read
         self._made_up = 0
         self._gaps = 0
+        self._restarts = 0
         self._even_steps = 0
         self._even_seconds = 0.0
 
     @property
     def notes(self) -> list[str]:
-        return [f"{self._made_up} missing samples were interpolated"] if self._made_up else []
+        notes = [f"{self._made_up} missing samples were interpolated"] if self._made_up else []
+        if self._restarts:
+            notes.append(f"its counter starts again, so {self._restarts + 1} runs of rows were read as one signal")
+        return notes
 
     def follow(self, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray | Gap]:
         """Take blocks whose last row is the time, and give them back without it, cut where it leaps."""
@@ -159,13 +171,11 @@ class Timekeeper:
 
     def _lost(self, times: np.ndarray) -> np.ndarray:
         """The samples that are missing after each but the last."""
-        steps = np.diff(times) * self._seconds
-        if self._clock.daily:
-            steps = (steps + _SET_BACK) % _DAY - _SET_BACK
+        steps = self._steps_between(times) * self._seconds
         excess, slack = steps - 1 / self._rate, self._clock.slack * self._seconds
         odd = np.abs(excess) > slack
         if odd.any():
-            allowed = slack + _rounding(times)[1:] * self._seconds
+            allowed = slack + (0 if self._clock.counts else _rounding(times)[1:] * self._seconds)
             if len(back := np.flatnonzero(steps < -np.maximum(allowed, _JITTER))):
                 raise UserError(
                     f"the time goes back by {-steps[back[0]]:g} s after sample {self._steps + back[0] + 1}, "
@@ -176,6 +186,23 @@ class Timekeeper:
         self._even_steps += len(steps) - int(odd.sum())
         self._even_seconds += float(steps.sum() - steps[odd].sum())
         return np.where(odd, excess * self._rate, 0.0)
+
+    def _steps_between(self, times: np.ndarray) -> np.ndarray:
+        """A clock starts again after its period, and a whole number when its bits are full."""
+        steps, period = np.diff(times), self._clock.period
+        if period:
+            return np.where(steps < -_SET_BACK * period, steps % period, steps)
+        for at in np.flatnonzero((steps < 0) & (times[:-1] % 1 == 0)).tolist():
+            capacity = 2 ** int(times[at]).bit_length()
+            overflowed = steps[at] + capacity
+            if (self._clock.counts or capacity >= 2**16) and 0 < overflowed <= self._clock.step + self._clock.slack + 1:
+                steps[at] = overflowed
+            elif self._clock.counts and times[at + 1] <= 1:
+                steps[at] = self._clock.step
+                self._restarts += 1
+            elif self._clock.counts:
+                steps[at] %= capacity
+        return steps
 
     def _bridged(self, samples: np.ndarray, lost: np.ndarray, first: int, stop: int) -> np.ndarray:
         """Samples `first` to `stop`, with a straight line where a few are missing, so that the rest keep their time."""

@@ -1,5 +1,6 @@
 """A recording: a signal of known rate and unit that can be streamed, wherever it comes from."""
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -18,9 +19,12 @@ from agent.recordings.formats import read_contents
 from agent.recordings.formats.contents import Contents, in_blocks
 from agent.recordings.profile import Profile
 from agent.recordings.tacho import read_speed
+from agent.text import printable
 from models.errors import UserError
 
 _FRAMED_AT_ONCE = 2**15  # samples
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -45,8 +49,13 @@ class Recording:
         return cls(entry, entry.rate, unit, lambda: iter([rows]), axes, speed=speed)
 
     def read(self) -> np.ndarray:
-        """All its samples, without regard to gaps."""
-        return np.concatenate(list(samples_of(self.blocks())), axis=1)
+        """All its samples in one piece, with a warning if that closes gaps."""
+        blocks = list(self.blocks())
+        if gaps := sum(isinstance(block, Gap) for block in blocks):
+            _log.warning(
+                "%s: samples are missing, and its %d stretches were joined", printable(self.entry.name), gaps + 1
+            )
+        return np.concatenate(list(samples_of(blocks)), axis=1)
 
     def frames(self, sensor: str, start: float, seconds: float) -> Iterator[Frame]:
         """Cut it into frames of `seconds` or less, with the first sample at epoch time `start`."""

@@ -35,6 +35,8 @@ OTHER_UNITS = (
     "mil",
     "mils",
     "ut",
+    "ug",
+    "gal",
 )
 SECONDS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 
@@ -83,6 +85,10 @@ def split_unit(heading: str) -> tuple[str, str]:
     if brackets and brackets[-1].end() == len(heading):
         return heading[: brackets[-1].start()], plain_unit(brackets[-1][1])
     return heading, ""
+
+
+def is_known_unit(text: str) -> bool:
+    return bool(acceleration(text)) or plain_unit(text) in (*SECONDS, *OTHER_UNITS, "hz")
 
 
 def _is_unit(unit: str) -> bool:

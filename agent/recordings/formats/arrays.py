@@ -15,10 +15,13 @@ from agent.recordings.formats.contents import (
     Channel,
     Contents,
     describe_column,
+    describe_stamps,
+    epoch_seconds,
     mark_spectra,
     names_unit,
     stated_rate,
 )
+from agent.recordings.formats.stacking import is_key, stacked
 from agent.recordings.spelling import SECONDS, parse_number
 from models.errors import UserError
 
@@ -29,7 +32,8 @@ _MOST_CHANNELS = 256  # in one array
 def contents_of(variables: dict[str, Any]) -> Contents:
     """Take dotted names with their strings and arrays. An array needs only `shape`, `dtype` and slicing."""
     arrays = {name: value for name, value in variables.items() if not isinstance(value, str)}
-    arrays = {name: array for name, array in arrays.items() if array.dtype.kind in "iufc"}
+    _check_unstacked(arrays)
+    arrays = {name: array for name, array in arrays.items() if array.dtype.kind in "iufc" or _is_timeline(array)}
     long = [name for name, array in arrays.items() if _width(array)]
     texts = {_attached(name, long): text for name, text in variables.items() if isinstance(text, str)}
     numbers = {name: number for name, text in texts.items() if (number := parse_number(text))}
@@ -46,7 +50,8 @@ def contents_of(variables: dict[str, Any]) -> Contents:
         head = _rows(array, 0, HEAD)
         stated_units, stated_rates = _nearest(units, name, long), _nearest(rates, name, long)
         for column, unit in enumerate(_by_column(stated_units, width)):
-            channel = _describe(_leaf(name), head[column], unit)
+            timeline = _is_timeline(array)
+            channel = describe_stamps(name, head[0]) if timeline else _describe(_leaf(name), head[column], unit)
             full_name = name if width == 1 or not name else f"{name}:{column + 1}"
             channels.append(replace(channel, name=full_name, rates=stated_rates, table=max(array.shape)))
             places.append((array, column))
@@ -67,6 +72,25 @@ def text_of(value: Any) -> str | None:
     if not items or not all(isinstance(item, str | bytes) for item in items):
         return None
     return ",".join(item.decode(errors="replace") if isinstance(item, bytes) else item for item in items)
+
+
+def _is_timeline(array: Any) -> bool:
+    return array.dtype.kind in "Mm" and _width(array) == 1
+
+
+def _check_unstacked(arrays: dict[str, Any]) -> None:
+    """An array of words or small numbers may say which sensor each sample of another, as long, is from."""
+    lengths = [max(array.shape) for array in arrays.values() if _width(array)]
+    for name, array in arrays.items():
+        if array.dtype.kind not in "iuUS" or _width(array) != 1 or lengths.count(max(array.shape)) < 2:
+            continue
+        head, numeric = _rows(array, 0, HEAD)[0].tolist(), array.dtype.kind in "iu"
+        if not is_key(_leaf(name), head, numeric=numeric):
+            continue
+        for start in range(0, max(array.shape), BLOCK):
+            cells = _rows(array, start, start + BLOCK)[0]
+            if len(others := cells[cells != head[0]]):
+                raise stacked(repr(name), head[0], others[0].item())
 
 
 def _describe(name: str, head: np.ndarray, unit: str) -> Channel:
@@ -92,16 +116,19 @@ def _by_column(units: tuple[str, ...], width: int) -> list[str]:
 
 
 def _attached(setting: str, arrays: list[str]) -> str:
-    """`acc_unit` beside `acc` is that array's own, like the attribute `acc.unit`."""
-    owner, _, key = setting.rpartition("_")
-    return f"{owner}.{key}" if owner in arrays else setting
+    """`acc_unit` or `unit_acc` beside `acc` is that array's own, like the attribute `acc.unit`."""
+    for owner in sorted(filter(None, arrays), key=len, reverse=True):
+        key = setting.removeprefix(f"{owner}_").removesuffix(f"_{owner}")
+        if key != setting:
+            return f"{owner}.{key}"
+    return setting
 
 
 def _rows(array: Any, start: int, stop: int) -> np.ndarray:
     """(channels, samples), where time runs along the array's longest side."""
     along = int(np.argmax(array.shape))
     piece = np.moveaxis(array[(slice(None),) * along + (slice(start, stop),)], along, -1)
-    return piece.reshape(-1, piece.shape[-1])
+    return epoch_seconds(piece.reshape(-1, piece.shape[-1]))
 
 
 def _nearest(settings: dict[str, Any], name: str, arrays: list[str]) -> tuple[Any, ...]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from agent.config import limits
 from agent.config.units import plain_unit
-from agent.recordings.clock import Clock, Gap, fit_clock, roundest
+from agent.recordings.clock import Clock, Gap, fit_clock, fit_counter, roundest
 from agent.recordings.spelling import SECONDS, parse_number, split_unit
 
 BLOCK = 2**18  # samples read at a time
@@ -34,10 +34,11 @@ class Channel:
     name: str  # empty if the file gives none
     role: Role = "signal"
     unit: str = ""  # as the file spells it
+    mentioned: tuple[str, ...] = ()  # units that the file names without saying of which channel
     rates: tuple[float, ...] = ()  # those that the file states for it
     counts: bool = False  # stored as integers
     full_scale: float | None = None
-    clock: Clock | None = None  # of a time column
+    clock: Clock | None = None  # of a time column or a counter
     table: int | str = 0  # a time or a frequency is that of the channels which share this: a length, or a sheet
 
 
@@ -75,6 +76,8 @@ def describe_column(heading: str, head: np.ndarray, *, unit: str = "") -> Channe
     timely = bool(_TIME.search(name)) or unit in SECONDS
     values = head[np.isfinite(head)].astype(float)
     steps = np.diff(values)
+    if not timely and _counts_and_starts_again(values):
+        return Channel(heading, "counter", clock=fit_counter(values))
     if len(values) < 4 or not (steps > 0).any() or np.mean(steps < 0) > (0.05 if timely else 0):
         still = _TIME.fullmatch(name) and len(values) and values.min() >= 0  # too coarse to tell, or out of order
         return _describe_times(heading, values, unit) if still else signal
@@ -82,14 +85,29 @@ def describe_column(heading: str, head: np.ndarray, *, unit: str = "") -> Channe
         return Channel(heading, "frequency")
     if not timely and not _is_ramp(values):
         return signal
-    if not timely and (values % 1 == 0).all():
-        return Channel(heading, "counter")
+    dated = values[0] > 2**32 and _epoch_unit(values[0])  # a smaller number may be a 32-bit counter's
+    if not timely and not dated and (values % 1 == 0).all():
+        return Channel(heading, "counter", clock=fit_counter(values))
     return _describe_times(heading, values, unit)
 
 
-def describe_times_of_day(heading: str, seconds: np.ndarray) -> Channel:
-    clock = fit_clock(np.unwrap(seconds[np.isfinite(seconds)], period=86400), seconds=1.0)
-    return Channel(heading, "time", "s", clock=replace(clock, daily=True))
+def describe_stamps(heading: str, seconds: np.ndarray, *, period: float = 0) -> Channel:
+    """A column that is known to hold the time, in seconds that may start again after `period`."""
+    seconds = seconds[np.isfinite(seconds)]
+    clock = fit_clock(np.unwrap(seconds, period=period) if period else seconds, seconds=1.0)
+    return Channel(heading, "time", "s", clock=replace(clock, period=period))
+
+
+def describe_text(heading: str) -> Channel:
+    """Under the heading of a time, it is a time that cannot be read."""
+    return Channel(heading, "time" if _TIME.search(split_unit(heading)[0]) else "text")
+
+
+def epoch_seconds(values: np.ndarray) -> np.ndarray:
+    """NumPy's times and durations as seconds. Other values are left as they are."""
+    if values.dtype.kind == "M":
+        values = values - np.datetime64(0, "s")
+    return values / np.timedelta64(1, "s") if values.dtype.kind == "m" else values
 
 
 def mark_spectra(channels: list[Channel]) -> list[Channel]:
@@ -144,11 +162,20 @@ def _is_ramp(values: np.ndarray) -> bool:
     return bool(np.abs(risen - np.polyval(np.polyfit(count, risen, 1), count)).max() <= 0.05 * risen[-1])
 
 
+def _counts_and_starts_again(values: np.ndarray) -> bool:
+    steps = np.diff(values)
+    return bool((steps < 0).any() and np.mean(steps == 1) > 0.9 and (values % 1 == 0).all())
+
+
+def _epoch_unit(time: float) -> str | None:
+    """The unit in which it would be a time of these decades, counted from 1970."""
+    return next((unit for unit, seconds in SECONDS.items() if 1e9 < time * seconds < 4e9), None)
+
+
 def _describe_times(heading: str, values: np.ndarray, unit: str) -> Channel:
     if unit not in SECONDS:
         named = (word for word in map(plain_unit, re.split(r"[\W_]+", heading)) if word in SECONDS)
-        dated = (name for name, seconds in SECONDS.items() if 1e9 < values[0] * seconds < 4e9)  # since 1970
-        unit = next(named, None) or next(dated, unit)
+        unit = next(named, None) or _epoch_unit(values[0]) or unit
     if unit not in SECONDS and 0 < fit_clock(values, seconds=None).step <= 0.002:
         unit = "s"  # in any smaller unit, that rate would be beyond belief
     return Channel(heading, "time", unit, clock=fit_clock(values, seconds=SECONDS.get(unit)))

@@ -9,8 +9,19 @@ import numpy as np
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
-from agent.recordings.formats.contents import BLOCK, HEAD, Channel, Contents, describe_column, mark_spectra, settings_of
+from agent.recordings.formats.contents import (
+    BLOCK,
+    HEAD,
+    Channel,
+    Contents,
+    describe_column,
+    describe_stamps,
+    describe_text,
+    mark_spectra,
+    settings_of,
+)
 from agent.recordings.formats.stacking import is_key, stacked
+from agent.recordings.formats.stamps import CLOCK, clock_period, clock_seconds
 from agent.recordings.spelling import SECONDS
 from models.errors import UserError
 
@@ -36,9 +47,11 @@ def read(path: Path) -> Contents:
 
 def _describe(field: Any, head: Any, inherited: dict[bytes, bytes] | None) -> Channel:
     if pa.types.is_timestamp(field.type) or pa.types.is_duration(field.type):
-        return replace(describe_column("time", _numbers(head), unit="s"), name=field.name)
+        return describe_stamps(field.name, _numbers(head))
+    if _holds_stamps(head):
+        return describe_stamps(field.name, _numbers(head), period=clock_period(head[0].as_py()))
     if not (pa.types.is_integer(field.type) or pa.types.is_floating(field.type)):
-        return Channel(field.name, "text")
+        return describe_text(field.name)
     metadata = (inherited or {}) | (field.metadata or {})
     rates, unit = settings_of({k.decode(errors="replace"): v.decode(errors="replace") for k, v in metadata.items()})
     channel = describe_column(field.name, _numbers(head))
@@ -50,13 +63,24 @@ def _describe(field: Any, head: Any, inherited: dict[bytes, bytes] | None) -> Ch
 def _numbers(column: Any) -> np.ndarray:
     if pa.types.is_timestamp(column.type) or pa.types.is_duration(column.type):
         return column.cast(pa.int64()).to_numpy(zero_copy_only=False) * SECONDS[column.type.unit]
+    if _is_worded(column.type):
+        return np.array([clock_seconds(cell or "") for cell in column.to_pylist()])
     return column.to_numpy(zero_copy_only=False)
 
 
+def _is_worded(kind: Any) -> bool:
+    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
+
+
+def _holds_stamps(head: Any) -> bool:
+    return _is_worded(head.type) and all(CLOCK.search(cell or "") for cell in head.to_pylist())
+
+
 def _is_key(name: str, head: Any) -> bool:
+    worded = _is_worded(head.type)
     kind = head.type.value_type if pa.types.is_dictionary(head.type) else head.type
-    worded = pa.types.is_string(kind) or pa.types.is_large_string(kind)
-    if not (worded or pa.types.is_integer(kind)):
+    if not (worded or pa.types.is_integer(kind)) or _holds_stamps(head):
         return False
     return is_key(name, ["" if cell is None else cell for cell in head.to_pylist()], numeric=not worded)
 

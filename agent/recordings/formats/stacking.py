@@ -3,10 +3,13 @@
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from models.errors import UserError
 
 _MOST_KEYS = 64
 _LONGEST_CYCLE = 8
+_SHORTEST_RUN = 16  # rows
 _KEY = re.compile(
     r"(sensor|axis|channel|ch|device|tag|node|field|point)[ _]?(id|name|no|nr|number|index)?|id", re.IGNORECASE
 )
@@ -30,6 +33,13 @@ def is_key(heading: str, cells: Sequence[object], *, numeric: bool) -> bool:
     if 1 < period <= _LONGEST_CYCLE and cells[period:] == cells[:-period]:
         return not numeric or all(str(value).isdecimal() for value in values)
     return not numeric and "" not in values and not _REMARK.search(heading) and not _is_date(str(cells[0]))
+
+
+def may_be_key(heading: str, head: np.ndarray) -> bool:
+    """Whole numbers that stand still for long may name sensors, but also a load or a switch, so they prove nothing."""
+    if not len(head) or _REMARK.search(heading) or not (np.isfinite(head).all() and (head % 1 == 0).all()):
+        return False
+    return bool(len(set(head)) <= _LONGEST_CYCLE and np.count_nonzero(np.diff(head)) <= len(head) / _SHORTEST_RUN)
 
 
 def stacked(column: str, first: object, other: object) -> UserError:

@@ -18,6 +18,7 @@ from agent.recordings.formats.contents import (
     Channel,
     Contents,
     describe_column,
+    epoch_seconds,
     in_blocks,
     mark_spectra,
     settings_of,
@@ -50,7 +51,7 @@ def _chunks(path: Path, group: str, name: str) -> Iterator[np.ndarray]:
     """A channel in the pieces that it was written in, which is as little as npTDMS will read."""
     with TdmsFile.open(path) as file:
         for chunk in file[group][name].data_chunks():
-            yield _numbers(chunk[:])
+            yield epoch_seconds(chunk[:])
 
 
 def _describe(channel: Any, inherited: dict[str, Any]) -> Channel:
@@ -63,12 +64,8 @@ def _describe(channel: Any, inherited: dict[str, Any]) -> Channel:
 
     rates, unit = settings_of(properties)
     unit = "s" if channel.dtype.kind == "M" else plain_unit(unit)
-    described = describe_column(channel.name, _numbers(channel.read_data(0, HEAD)), unit=unit)
+    described = describe_column(channel.name, epoch_seconds(channel.read_data(0, HEAD)), unit=unit)
     step = properties.get("wf_increment")
     if isinstance(step, int | float) and 0 < step != 1:  # LabVIEW writes 1 where it was given no timing
         rates = (roundest(1 / step / SECONDS.get(x_unit, 1)),)
     return replace(described, name=name, rates=rates)
-
-
-def _numbers(values: np.ndarray) -> np.ndarray:
-    return (values - np.datetime64(0, "s")) / np.timedelta64(1, "s") if values.dtype.kind == "M" else values

@@ -3,8 +3,10 @@
 import io
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import date, datetime
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from python_calamine import CalamineWorkbook
@@ -46,9 +48,8 @@ def _tables(path: Path) -> dict[str, Contents]:
             rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             if len(rows) < SHORTEST_SIGNAL:
                 continue
-            text = "".join("\t".join(map(_cell, row)) + "\n" for row in rows)
             try:
-                tables[name] = read_table(partial(io.StringIO, text))
+                tables[name] = read_table(partial(io.StringIO, _as_text(rows)))
             except UserError as error:
                 complaint = f"sheet {name!r}: {error}"
     if not tables:
@@ -56,5 +57,13 @@ def _tables(path: Path) -> dict[str, Contents]:
     return tables
 
 
-def _cell(value: object) -> str:
+def _as_text(rows: list[list[Any]]) -> str:
+    stamped = {column for row in rows for column, value in enumerate(row) if isinstance(value, datetime)}
+    lines = ("\t".join(_cell(value, stamped=column in stamped) for column, value in enumerate(row)) for row in rows)
+    return "\n".join(lines) + "\n"
+
+
+def _cell(value: object, *, stamped: bool) -> str:
+    if stamped and type(value) is date:  # calamine gives midnight as a date
+        return f"{value} 00:00:00"
     return repr(value).removesuffix(".0") if isinstance(value, float) else " ".join(str(value).split())

@@ -11,8 +11,16 @@ import numpy as np
 
 from agent.config.units import plain_unit
 from agent.recordings.formats.arrays import contents_of
-from agent.recordings.formats.contents import Channel, Contents, describe_column, describe_times_of_day, mark_spectra
-from agent.recordings.formats.stacking import is_key, stacked
+from agent.recordings.formats.contents import (
+    Channel,
+    Contents,
+    describe_column,
+    describe_stamps,
+    describe_text,
+    mark_spectra,
+)
+from agent.recordings.formats.stacking import is_key, may_be_key, stacked
+from agent.recordings.formats.stamps import clock_period
 from agent.recordings.formats.text.layout import Layout, find_layout, is_blank
 from agent.recordings.formats.text.rows import first_values, read_rows
 from agent.recordings.formats.text.titles import Titles, read_titles
@@ -47,7 +55,8 @@ def read_table(open_table: Callable[[], TextIO]) -> Contents:
     channels = mark_spectra([_titled(each, column, titles, layout, rows) for column, each in enumerate(channels)])
     if titles.by_frequency or _are_magnitudes(channels, layout, rows):
         channels = [replace(channel, role="spectrum") for channel in channels]
-    layout = replace(layout, timed=any(channel.clock for channel in channels))
+    timed = any(channel.role == "time" and channel.clock for channel in channels)
+    layout = replace(layout, timed=timed, codes=_codes(channels, layout, rows))
     shown = [column for column in range(layout.width) if column not in layout.labels]
     notes: list[str] = []
 
@@ -64,15 +73,16 @@ def read_table(open_table: Callable[[], TextIO]) -> Contents:
 
 
 def _describe(layout: Layout, column: int, rows: list[str]) -> Channel:
-    heading, unit = (cells[column] if column < len(cells) else "" for cells in (layout.headings, layout.units))
+    heading = layout.heading(column)
     if column not in layout.numeric or column in layout.keys:
-        return Channel(heading, "text")
+        return describe_text(heading)
     head = first_values(layout, rows[:_GLANCE], column)
     if column in layout.clocks or np.count_nonzero(np.diff(head) < 0) < 2:  # it may be a time: look further
         head = first_values(layout, rows[:-1] or rows, column)
     if column in layout.clocks:
-        return describe_times_of_day(heading, head)
-    return describe_column(heading, head, unit=plain_unit(unit))
+        cells = layout.split(rows[0])
+        return describe_stamps(heading, head, period=clock_period(cells[column] if column < len(cells) else ""))
+    return describe_column(heading, head, unit=plain_unit(layout.unit(column)))
 
 
 def _titled(channel: Channel, column: int, titles: Titles, layout: Layout, rows: list[str]) -> Channel:
@@ -80,7 +90,7 @@ def _titled(channel: Channel, column: int, titles: Titles, layout: Layout, rows:
         return channel
     unit = channel.unit or titles.units[column]
     counts = not unit and all(_are_counts(first_values(layout, some, column)) for some in (rows[:_GLANCE], rows[:-1]))
-    return replace(channel, unit=unit, rates=titles.rates[column], counts=counts)
+    return replace(channel, unit=unit, mentioned=titles.mentioned, rates=titles.rates[column], counts=counts)
 
 
 def _are_counts(values: np.ndarray) -> bool:
@@ -106,13 +116,19 @@ def _keys(layout: Layout, rows: list[str]) -> dict[int, str]:
     ]
     keys = {}
     for column, cells in enumerate(zip(*table, strict=True)):
-        heading = layout.headings[column] if column < len(layout.headings) else ""
-        if column not in layout.clocks and is_key(heading, cells, numeric=column in layout.numeric):
+        if column not in layout.clocks and is_key(layout.heading(column), cells, numeric=column in layout.numeric):
             first, *others = dict.fromkeys(filter(None, cells)) or [""]
             if others:
                 raise stacked(layout.column_name(column), first, others[0])
             keys[column] = first
     return keys
+
+
+def _codes(channels: list[Channel], layout: Layout, rows: list[str]) -> dict[int, float]:
+    """The columns of numbers that may say which signal a row belongs to, each with its first value."""
+    counted = [column for column, channel in enumerate(channels) if channel.role == "signal" and not channel.unit]
+    heads = {column: first_values(layout, rows[:-1][:_KEY_ROWS] or rows, column) for column in counted}
+    return {column: head[0] for column, head in heads.items() if may_be_key(layout.heading(column), head)}
 
 
 def _read_across(open_table: Callable[[], TextIO], sample: str) -> Contents:

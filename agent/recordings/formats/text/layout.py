@@ -8,8 +8,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice, takewhile
 
-from agent.config.units import acceleration, plain_unit
-from agent.recordings.spelling import OTHER_UNITS, SECONDS, parse_number, proven_decimal
+from agent.recordings.formats.contents import names_unit
+from agent.recordings.formats.stamps import CLOCK, clock_seconds
+from agent.recordings.spelling import is_known_unit, parse_number, proven_decimal
 from models.errors import UserError
 
 _SAMPLED = 30  # lines from which the layout is judged
@@ -17,10 +18,12 @@ _HEADING_ROWS = 8
 _MISSING = re.compile(r"|-+|#?n/?a|null|none|#[a-z/0]+[!?]", re.IGNORECASE)
 _COMMA_NUMBER = re.compile(r"[-+\u2212]?\d+(,\d+)?([eE][-+]?\d+)?")
 _SPLIT = re.compile(r"(?m)(^|,)-0,\d*[1-9]\d*,|,-0,\d*[1-9]\d")  # the halves of -0,25
-_CLOCK = re.compile(r"(?<![\d:+-])(\d{1,2}):(\d\d):(\d\d)(?:[.,:](\d+))?")
 # A cell may hold two things: `12:00:01.250 -> 0.25` and `ax:0.25`. Group 1 is the first.
 _STAMP = re.compile(r"(?m)(\d:\d\d:\d\d(?:[.,:]\d+)?Z?\]?|^\d+(?:\.\d+)?(?=: | *->))(?: *-?> *|:?[ \t]+)")
-_LABEL = re.compile(r"((?<![\w.:+-])[^\W\d]\w{0,40}(?: ?[(\[][^()\[\]\n]{1,12}[)\]])? ?[:=])(?= *[-+]?\.?\d)")
+_LABEL = re.compile(r"((?<![\w.:+-])[^\W\d]\w{0,40}(?: ?[(\[][^()\[\]\n]{1,12}[)\]])? ?[:=])(?=[ \"]*[-+]?\.?\d)")
+_DATE_APART = re.compile(r'\b(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?\.\d\d?\.\d{4})([\t ,;|"]++)(?=\d\d?:\d\d:\d\d)')
+_QUOTED_LABEL = re.compile(f'"{_LABEL.pattern}')
+_WITH_UNIT = re.compile(r"([-+\u2212]?[\d.,]*\d(?:[eE][-+]?\d+)?) ?([^\W\d].{0,11})")
 _FIRST_WORDS = re.compile(r"[#%\s\"]*([^\W\d][^:=\t;,|]*|\*+\w+\*+)")
 
 
@@ -37,39 +40,60 @@ class Layout:
     units: tuple[str, ...] = ()
     partings: tuple[re.Pattern[str], ...] = ()  # after these, a separator is missing
     labels: tuple[int, ...] = ()  # the columns that were parted from the values which they name
+    suffixes: dict[int, str] = field(default_factory=dict)  # the unit that follows each number of a column
     keys: dict[int, str] = field(default_factory=dict)  # the columns that must keep one value
+    codes: dict[int, float] = field(default_factory=dict)  # the columns whose change is worth a note
+    dated: bool = False  # the date stands in a column of its own, before the time of day
     timed: bool = False
 
     def parted(self, text: str) -> str:
+        if self.dated:
+            text = _DATE_APART.sub(r"\1\2\1T", text)  # so that the time's cell tells the day too
+        if _LABEL in self.partings:
+            text = _QUOTED_LABEL.sub(r'\1"', text)  # so that it is parted outside the quotes
         for pattern in self.partings:
             text = pattern.sub(rf"\1{self.separator or ' '}", text)
         return text
 
     def is_title(self, line: str) -> bool:
         """Whether a line among the rows begins as one of the header does."""
-        words = _FIRST_WORDS.match(line)
-        return (words is not None and words[1] in self._title_words) or line in self.titles
+        return _first_words(line) in self._title_words or line in self.titles
 
     @cached_property
     def _title_words(self) -> set[str]:
-        return {words[1] for line in self.titles if (words := _FIRST_WORDS.match(line))} - set(self.keys.values())
+        return set(map(_first_words, self.titles)) - {"", *map(_first_words, self.keys.values())}
+
+    def heading(self, column: int) -> str:
+        return self.headings[column] if column < len(self.headings) else ""
+
+    def unit(self, column: int) -> str:
+        """From the column's own cells, the row of units, or a column after it that holds nothing but a unit."""
+        below_heading = self.units[column] if column < len(self.units) else ""
+        beside = self.keys.get(column + 1, "")
+        is_its_unit = is_known_unit(beside) and (not self.headings or names_unit(self.heading(column + 1)))
+        return self.suffixes.get(column) or below_heading or (beside if is_its_unit else "")
 
     def column_name(self, column: int) -> str:
-        named = column < len(self.headings) and self.headings[column]
+        named = self.heading(column)
         return repr(named) if named else "the labels" if column in self.labels else f"column {column + 1}"
 
     def split(self, line: str) -> list[str]:
         line = self.parted(line)
         if '"' in line:
             cells = next(csv.reader([line.strip(" ")], delimiter=self.separator or " ", skipinitialspace=True))
-            return [cell.strip() for cell in cells]
-        return [cell.strip() for cell in line.split(self.separator)]
+        else:
+            cells = line.split(self.separator)
+        cells = [cell.strip() for cell in cells]
+        for column, suffix in self.suffixes.items():
+            if column < len(cells) and (number := _WITH_UNIT.fullmatch(cells[column])) and number[2] == suffix:
+                cells[column] = number[1]
+        return cells
 
     def value(self, cell: str) -> float | None:
         """A cell's number, or its clock time in seconds; NaN if it is blank, and None if it is text."""
         if (number := parse_number(cell, self.decimal)) is not None:
             return number
-        if _CLOCK.search(cell):
+        if CLOCK.search(cell):
             return clock_seconds(cell)
         return math.nan if _MISSING.fullmatch(cell) else None
 
@@ -79,11 +103,10 @@ class Layout:
         return None not in values and not all(value != value for value in values)
 
 
-def clock_seconds(cell: str) -> float:
-    """The time of day in a cell such as `2027-01-02T03:04:05.250Z`."""
-    if not (clock := _CLOCK.search(cell)):
-        raise ValueError(f"no time in {cell!r}")
-    return 3600 * int(clock[1]) + 60 * int(clock[2]) + float(f"{clock[3]}.{clock[4] or 0}")
+def _first_words(line: str) -> str:
+    """Without a running number, as in `Segment 2`."""
+    words = _FIRST_WORDS.match(line)
+    return re.sub(r" #?\d+\s*$", "", words[1]) if words else ""
 
 
 def is_blank(line: str) -> bool:
@@ -96,7 +119,8 @@ def find_layout(lines: list[str]) -> Layout:
     commas = _has_decimal_commas(list(map(_after_stamp, sample)), lines)
     for separator in (None,) if commas else ("\t", ";", "|", ",", None):
         if separator is None or 2 * sum(separator in line for line in sample) > len(sample):
-            layout = _with_columns(_with_partings(Layout(separator), sample), sample)
+            layout = _with_suffixes(_with_partings(Layout(separator), sample), sample)
+            layout = _with_columns(layout, sample)
             if (
                 separator == ","
                 and all(re.fullmatch(r"[-\d,]+", line) for line in sample)
@@ -121,17 +145,36 @@ def _has_decimal_commas(sample: list[str], lines: list[str]) -> bool:
     if 2 * len(rows) <= len(sample) or "\t" in sample[len(sample) // 2]:
         return False
     lines = list(map(_after_stamp, lines))
-    if len(rows[0]) > 1 or any(re.match(r"\s*(-0,|[-+]?\d+,(0\d|\d+[eE]))", line) for line in lines[len(lines) // 4 :]):
+    later = lines[len(lines) // 4 :]
+    if len(rows[0]) > 1 or any(re.match(r"\s*(-0,|[-+]?\d+,\d+[eE])", line) for line in later):
         return True
+    heading = _last_heading(lines)
+    names_two = len(heading) == 2 and (_are_units(heading[:1]) or not _are_units(heading[1:]))
+    if any(re.match(r"\s*[-+]?\d+,0\d", line) for line in later):  # decimals, unless a logger pads its counts
+        return not (names_two and all(re.fullmatch(r"[^\W\d]\w*", cell) for cell in heading))
     if not all(re.search(r",\d$|^\D?\d\d?,\d{3,}$", row[0]) for row in rows):
         return False
     # Nothing in `25,1500` itself tells, so the heading must.
-    above = takewhile(lambda line: not _COMMA_NUMBER.fullmatch(line.strip()), lines)
-    if headings := [line.split(",") for line in above if not is_blank(line)]:
-        return len(headings[-1]) != 2 or (_are_units(headings[-1][1:]) and not _are_units(headings[-1][:1]))
+    if heading:
+        return not names_two
     raise UserError(
         f"{rows[0][0]!r} could be one number or two: add a line of headings, with a comma in it if they are two"
     )
+
+
+def _last_heading(lines: list[str]) -> list[str]:
+    """The cells between the commas of the last line above the numbers. A comment counts only if all lines are."""
+    above = takewhile(lambda line: not _COMMA_NUMBER.fullmatch(line.strip()), lines)
+    titles = [line.strip().rstrip(",") for line in above if not is_blank(line)]
+    titles = [line for line in titles if not line.startswith("#")] or titles
+    return titles[-1].split(",") if titles else []
+
+
+def _with_suffixes(layout: Layout, sample: list[str]) -> Layout:
+    rows = [layout.split(line) for line in sample]
+    numbers = ((column, _WITH_UNIT.fullmatch(cell)) for cells in rows for column, cell in enumerate(cells))
+    found = Counter((column, number[2]) for column, number in numbers if number and is_known_unit(number[2]))
+    return replace(layout, suffixes={column: unit for (column, unit), count in found.items() if 2 * count > len(rows)})
 
 
 def _with_partings(layout: Layout, sample: list[str]) -> Layout:
@@ -139,7 +182,9 @@ def _with_partings(layout: Layout, sample: list[str]) -> Layout:
     after_stamps = {cell[stamp.end() :] for cells in rows for cell in cells if (stamp := _STAMP.search(cell))}
     stamped = sum(bool(re.search(r"\d", rest)) for rest in after_stamps) > 1  # one alone may be a time zone
     labelled = 2 * sum(any(map(_LABEL.search, cells)) for cells in rows) > len(rows)
-    return replace(layout, partings=(_STAMP,) * stamped + (_LABEL,) * labelled)
+    dates = (date for line in sample if (date := _DATE_APART.search(line)))
+    dated = any((layout.separator or " ") in date[2] for date in dates)
+    return replace(layout, partings=(_STAMP,) * stamped + (_LABEL,) * labelled, dated=dated)
 
 
 def _with_labels(layout: Layout, sample: list[str]) -> Layout:
@@ -165,14 +210,14 @@ def _with_columns(layout: Layout, sample: list[str]) -> Layout:
         misspelt = sum(v is None and bool(re.search(r"\d[.,]\d", cell)) for v, cell in zip(values, cells, strict=True))
         if numbers and 2 * (numbers + misspelt) > len(cells):
             numeric.append(index)
-            clocks += [index] if _CLOCK.search(cells[len(cells) // 2]) else []
+            clocks += [index] if CLOCK.search(cells[len(cells) // 2]) else []
     for column in clocks if len(numeric) > len(clocks) else []:
         _check_clock_stands_alone(columns[column])
     return replace(layout, numeric=tuple(numeric), clocks=tuple(clocks))
 
 
 def _check_clock_stands_alone(cells: tuple[str, ...]) -> None:
-    rests = {cell[clock.end() :] for cell in cells if (clock := _CLOCK.search(cell))}
+    rests = {cell[clock.end() :] for cell in cells if (clock := CLOCK.search(cell))}
     if len(rests) > 2:  # a zone or a date may change once
         raise UserError(f"{cells[len(cells) // 2]!r:.60} holds a time and a value: put a separator between them")
 
@@ -249,9 +294,5 @@ def _heading_cells(layout: Layout, line: str) -> list[str]:
 
 def _are_units(cells: list[str]) -> bool:
     bracketed = (re.fullmatch(r"[(\[].*[)\]]|-", cell) for cell in cells)
-    known = (
-        acceleration(cell) or plain_unit(cell) in (*SECONDS, *OTHER_UNITS, "hz")
-        for cell in cells
-        if cell.lower() != "n"
-    )
+    known = (is_known_unit(cell) for cell in cells if cell.lower() != "n")
     return any(bracketed) or any(known)

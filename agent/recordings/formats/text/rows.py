@@ -9,7 +9,8 @@ from typing import TextIO
 import numpy as np
 
 from agent.recordings.formats.stacking import stacked
-from agent.recordings.formats.text.layout import Layout, clock_seconds, is_blank
+from agent.recordings.formats.stamps import clock_seconds
+from agent.recordings.formats.text.layout import Layout, is_blank
 from agent.recordings.formats.text.titles import is_setting
 from models.errors import UserError
 
@@ -24,6 +25,7 @@ def read_rows(file: TextIO, layout: Layout, columns: list[int], notes: list[str]
     for _ in range(layout.start):
         file.readline()
     number, careful = layout.start + 1, _LineReader(layout, columns)
+    codes = {column: code for column, code in layout.codes.items() if column not in columns}
     while chunk := file.read(_CHUNK) + file.readline(_CHUNK):
         if not chunk.endswith("\n") and _ends_in_a_cut_number(layout, chunk.rsplit("\n", 200)[1:]):
             chunk = chunk[: chunk.rindex("\n") + 1]
@@ -31,6 +33,9 @@ def read_rows(file: TextIO, layout: Layout, columns: list[int], notes: list[str]
         block = None if careful.complaint else _parse_plain(layout, chunk, columns)
         yield careful.parse(chunk.split("\n"), first=number) if block is None else block
         number += chunk.count("\n")
+        if change := _change_of_code(layout, chunk, codes):
+            notes.append(change)
+            codes = {}
     notes += careful.notes
 
 
@@ -40,6 +45,15 @@ def first_values(layout: Layout, lines: list[str], column: int) -> np.ndarray:
         return block[0]
     rows = (layout.split(line) for line in lines if not is_blank(line) and not layout.is_title(line))
     return np.array([layout.value(cells[column]) for cells in rows if len(cells) > column], float)
+
+
+def _change_of_code(layout: Layout, chunk: str, codes: dict[int, float]) -> str | None:
+    for column, code in codes.items():
+        values = first_values(layout, chunk.split("\n"), column)
+        if len(others := values[np.isfinite(values) & (values != code)]):
+            change = f"{layout.column_name(column)} changes from {code:g} to {others[0]:g}"
+            return f"all rows were read as one signal, though {change}: if it names sensors, give each a file"
+    return None
 
 
 def _parse_plain(layout: Layout, text: str, columns: list[int]) -> np.ndarray | None:

@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from agent.config.units import acceleration, plain_unit
-from agent.recordings.formats.contents import hertz, stated_rate
+from agent.recordings.formats.contents import hertz, names_unit, stated_rate
 from agent.recordings.formats.text.layout import Layout
 from agent.recordings.spelling import OTHER_UNITS, SECONDS, parse_number, split_unit
 
 _LONGEST = 2000  # characters
 _TITLE = re.compile(r"""[#%\s"]*+([^:=\t;,"]{1,200}?)["\s]*(?:[:=\t;,]|\s(?=\d))[:=\t;,"\s]*+(.*)""")
 _QUANTITY = re.compile(r"(\d(?:[\d.,' ]*\d)?(?:[eE][-+]?\d+)?)[\s;,]*([^\d\s;,]*)")
+_MENTION = re.compile(r"(?:\bin +|[(\[]|\bunits?\b[\s:=,;]*+)([^\s,;:=()\[\]]{1,16}+)", re.IGNORECASE)
+_ONLY_A_NUMBER = re.compile(r"\W*\d[\W\d]*")
 _LENGTH = re.compile(r"blocksize|(numberof|total)samples|samplecount")
 _X_UNIT = re.compile(r"x(axis)?(units?(label)?|dimension)")
 _Y_UNIT = re.compile(
@@ -25,6 +27,7 @@ _Y_UNIT = re.compile(
 class Titles:
     rates: dict[int, tuple[float, ...]]  # of each signal's column
     units: dict[int, str]
+    mentioned: tuple[str, ...]  # units that stand in prose, as in `Acceleration in m/s^2`
     length: int  # rows promised, or 0
     by_frequency: bool
 
@@ -45,6 +48,7 @@ def read_titles(layout: Layout, signals: list[int]) -> Titles:
     return Titles(
         rates={column: tuple(sorted(found)) for column, found in rates.items()},
         units=_units(stated(_Y_UNIT), layout, signals),
+        mentioned=_mentioned(layout),
         length=next((int(text) for text in stated(_LENGTH) if text.isdecimal()), 0),
         by_frequency=any(split_unit(text)[1].endswith("hz") or "freq" in text.lower() for text in stated(_X_UNIT)),
     )
@@ -79,6 +83,20 @@ def _units(texts: Sequence[str], layout: Layout, signals: list[int]) -> dict[int
     if len(known) > 1:
         return dict.fromkeys(signals, " or ".join(known))
     return dict.fromkeys(signals, known[0] if known else "")
+
+
+def _mentioned(layout: Layout) -> tuple[str, ...]:
+    """Not the units of settings, as in `Range (g): 16`, nor those in headings, which are their own columns'."""
+    lines = [line[:_LONGEST] for line in layout.titles[: -1 if layout.headings and layout.width > 1 else None]]
+    units = [
+        plain_unit(mention[1].rstrip("."))
+        for line in lines
+        if tuple(layout.split(line)) != layout.headings or layout.width == 1
+        for mention in _MENTION.finditer(line)
+        if not _ONLY_A_NUMBER.fullmatch(line, mention.end())
+    ]
+    units += [plain_unit(key) for column, key in layout.keys.items() if names_unit(layout.heading(column))]
+    return tuple(unit for unit in units if acceleration(unit) or unit in OTHER_UNITS)
 
 
 def _rates(key: str, text: str, layout: Layout) -> list[float]:
