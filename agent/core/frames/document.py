@@ -90,7 +90,7 @@ def sensor_under(key: str, value: bytes) -> str | None:
 @contextmanager
 def _reading(value: bytes) -> Iterator[bytes]:
     """Gives JSON that is safe to parse, and turns the parser's errors into reasons."""
-    if value.count(b"[") + value.count(b"{") > limits.DEEPEST_JSON and _depth(value) > limits.DEEPEST_JSON:
+    if _openings(value) > limits.DEEPEST_JSON and _depth(value) > limits.DEEPEST_JSON:
         raise Rejected("too_deep", f"JSON may be nested {limits.DEEPEST_JSON} deep")
     try:
         yield value.removeprefix(b"\xef\xbb\xbf")
@@ -101,6 +101,11 @@ def _reading(value: bytes) -> Iterator[bytes]:
         if b"NaN" in value or b"Infinity" in value:
             raise Rejected("not_finite", "the frame holds NaN or Infinity") from None
         raise Rejected("not_json", f"{error}; a binary frame needs a `dtype` header") from None
+
+
+def _openings(value: bytes) -> int:
+    """How many brackets open. Removing a few skips along far faster than `bytes.count` does."""
+    return len(value) - len(value.replace(b"[", b"").replace(b"{", b""))
 
 
 def _depth(value: bytes) -> int:
