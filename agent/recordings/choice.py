@@ -7,10 +7,10 @@ from typing import NamedTuple
 from agent.config import limits
 from agent.config.fields import parse_axes
 from agent.config.units import CONVERSIONS, Conversion, acceleration, parse_unit, plain_unit
-from agent.recordings.clock import Clock, roundest
 from agent.recordings.entry import Entry
 from agent.recordings.formats.contents import Channel
 from agent.recordings.spelling import OTHER_UNITS, SECONDS, split_unit
+from agent.recordings.timing.clock import SAMPLE_COUNTER, Clock, roundest
 from models.errors import UserError
 
 _SAME_RATE = 0.005  # relative; a header may hold a rounded rate
@@ -30,6 +30,7 @@ class TimeColumn(NamedTuple):
 class Timing(NamedTuple):
     rate: float
     times: TimeColumn | None = None  # to be watched for gaps
+    counter: int | None = None  # a column beside the times that numbers the samples
 
 
 def choose_channels(channels: list[Channel], wanted: str | None) -> dict[str, int]:
@@ -104,7 +105,9 @@ def choose_rate(channels: list[Channel], indices: list[int], given: float | None
     unread = [index for index, channel in enumerate(channels) if channel.role == "time" and not channel.clock]
     if unread and not shared:
         notes.append(f"the times in column {unread[0] + 1} could not be read, so the rate was not checked by them")
-    return Timing(rate, None if columns[0] is None else _watched(channels, columns[0], rate, notes))
+    if columns[0] is None:
+        return Timing(rate)
+    return Timing(rate, _watched(channels, columns[0], rate, notes), _counter_beside(channels, columns[0]))
 
 
 def choose_unit(chosen: list[Channel], entry: Entry, notes: list[str]) -> Conversion:
@@ -185,6 +188,12 @@ def _time_column(channels: list[Channel], signal: int) -> int | None:
         return bool(_shown_rate(timer)), bool(timer.clock and timer.clock.gives_rate), timer.unit in SECONDS
 
     return max(columns, key=worth, default=None)
+
+
+def _counter_beside(channels: list[Channel], column: int) -> int | None:
+    timer = channels[column]
+    counters = (n for n, each in enumerate(channels) if each.clock == SAMPLE_COUNTER and each.table == timer.table)
+    return next(counters, None) if timer.role == "time" else None
 
 
 def _shown_rate(timer: Channel | None) -> list[float]:

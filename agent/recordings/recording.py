@@ -13,12 +13,13 @@ from agent.config import limits
 from agent.config.units import CONVERSIONS, Unit
 from agent.core.frames.frame import Frame
 from agent.recordings.choice import Timing, choose_channels, choose_rate, choose_unit
-from agent.recordings.clock import Gap, Timekeeper, samples_of, stretches_of
 from agent.recordings.entry import Entry
 from agent.recordings.formats import read_contents
 from agent.recordings.formats.contents import Contents, in_blocks
 from agent.recordings.profile import Profile
 from agent.recordings.tacho import read_speed
+from agent.recordings.timing.stretches import Gap, samples_of, stretches_of
+from agent.recordings.timing.timekeeper import SkipCount, Timekeeper
 from agent.text import printable
 from models.errors import UserError
 
@@ -52,9 +53,7 @@ class Recording:
         """All its samples in one piece, with a warning if that closes gaps."""
         blocks = list(self.blocks())
         if gaps := sum(isinstance(block, Gap) for block in blocks):
-            _log.warning(
-                "%s: samples are missing, and its %d stretches were joined", printable(self.entry.name), gaps + 1
-            )
+            _log.warning("%s: its %d stretches were joined across their gaps", printable(self.entry.name), gaps + 1)
         return np.concatenate(list(samples_of(blocks)), axis=1)
 
     def frames(self, sensor: str, start: float, seconds: float) -> Iterator[Frame]:
@@ -143,7 +142,13 @@ def _timed_blocks(
         return
     column, clock, seconds = timing.times
     timekeeper = Timekeeper(clock, seconds=seconds, rate=timing.rate)
-    yield from timekeeper.follow(block for block in samples_of(contents.read([*indices, column])) if block.size)
+    if timing.counter is None:
+        yield from timekeeper.follow(contents.read([*indices, column]))
+    else:
+        skips = SkipCount()
+        yield from timekeeper.follow(skips.follow(contents.read([*indices, column, timing.counter])))
+        if skips.skipped and timekeeper.found_unbroken:
+            notes.append(f"its counter skips {skips.skipped} samples, which its times do not show, so they were joined")
     notes += timekeeper.notes
 
 
@@ -163,7 +168,8 @@ def _checked_blocks(blocks: Iterator[np.ndarray | Gap], factor: float, notes: li
     if not done:
         raise UserError("the file holds no samples")
     if gaps:
-        notes.append(f"{missing:.4g} s of samples are missing, which parts it into {gaps + 1} stretches")
+        cause = f"{missing:.6g} s of samples are missing" if missing else "it breaks off and starts again"
+        notes.append(f"{cause}, which parts it into {gaps + 1} stretches")
 
 
 @contextmanager

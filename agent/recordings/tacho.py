@@ -6,11 +6,11 @@ import numpy as np
 
 from agent.config import limits
 from agent.recordings.choice import find_channel
-from agent.recordings.clock import Gap, samples_of, stretches_of
 from agent.recordings.entry import Entry
 from agent.recordings.formats import read_contents
 from agent.recordings.formats.contents import Contents
 from agent.recordings.profile import Profile
+from agent.recordings.timing.stretches import Gap, samples_of, stretches_of
 from models.errors import UserError
 
 _STEP = 0.05  # seconds between the knots of a profile

@@ -9,8 +9,9 @@ import numpy as np
 
 from agent.config import limits
 from agent.config.units import plain_unit
-from agent.recordings.clock import Clock, Gap, fit_clock, fit_counter, roundest
 from agent.recordings.spelling import SECONDS, parse_number, split_unit
+from agent.recordings.timing.clock import Clock, fit_clock, fit_counter, roundest
+from agent.recordings.timing.stretches import Gap
 
 BLOCK = 2**18  # samples read at a time
 HEAD = 8192  # samples by which a channel is judged
@@ -98,9 +99,10 @@ def describe_stamps(heading: str, seconds: np.ndarray, *, period: float = 0) -> 
     return Channel(heading, "time", "s", clock=replace(clock, period=period))
 
 
-def describe_text(heading: str) -> Channel:
-    """Under the heading of a time, it is a time that cannot be read."""
-    return Channel(heading, "time" if _TIME.search(split_unit(heading)[0]) else "text")
+def describe_text(heading: str, first: str = "") -> Channel:
+    """It may be a time that cannot be read, such as `04:05`, which could be hours or minutes."""
+    timely = _TIME.search(split_unit(heading)[0]) or re.fullmatch(r"\d+:\d\d", first)
+    return Channel(heading, "time" if timely else "text")
 
 
 def epoch_seconds(values: np.ndarray) -> np.ndarray:

@@ -13,9 +13,9 @@ from agent.core.continuity import Continuity
 from agent.core.frames.decode import Decoder
 from agent.core.frames.frame import Frame
 from agent.core.frames.rejected import Rejected
-from agent.recordings.clock import Gap
 from agent.recordings.formats.contents import Channel, Contents
 from agent.recordings.spelling import open_text
+from agent.recordings.timing.stretches import Gap
 from models.errors import UserError
 
 _LARGEST = 2**28  # bytes

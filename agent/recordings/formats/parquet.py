@@ -21,8 +21,8 @@ from agent.recordings.formats.contents import (
     settings_of,
 )
 from agent.recordings.formats.stacking import is_key, stacked
-from agent.recordings.formats.stamps import CLOCK, clock_period, clock_seconds
 from agent.recordings.spelling import SECONDS
+from agent.recordings.timing.stamps import CLOCK, clock_period, clock_seconds
 from models.errors import UserError
 
 

@@ -14,7 +14,8 @@ _KEY = re.compile(
     r"(sensor|axis|channel|ch|device|tag|node|field|point)[ _]?(id|name|no|nr|number|index)?|id", re.IGNORECASE
 )
 _REMARK = re.compile(
-    r"(status|state|label|class|comment|note|remark|flag|event|quality|marker|date|datum|time|alarm)s?(\b|_)",
+    r"(status|state|label|class|comment|note|remark|flag|event|quality|marker|date|datum|time|alarm"
+    r"|temp(erature)?|battery|rssi)s?(\b|_)",
     re.IGNORECASE,
 )
 
@@ -32,7 +33,7 @@ def is_key(heading: str, cells: Sequence[object], *, numeric: bool) -> bool:
     period = len(values)
     if 1 < period <= _LONGEST_CYCLE and cells[period:] == cells[:-period]:
         return not numeric or all(str(value).isdecimal() for value in values)
-    return not numeric and "" not in values and not _REMARK.search(heading) and not _is_date(str(cells[0]))
+    return not numeric and "" not in values and not _REMARK.search(heading) and not _is_date_or_time(str(cells[0]))
 
 
 def may_be_key(heading: str, head: np.ndarray) -> bool:
@@ -49,5 +50,5 @@ def stacked(column: str, first: object, other: object) -> UserError:
     )
 
 
-def _is_date(cell: str) -> bool:
-    return bool(re.fullmatch(r"\d{1,4}([-/.])\w{1,3}\1\d{1,4}|[AP]M", cell))
+def _is_date_or_time(cell: str) -> bool:
+    return bool(re.fullmatch(r"\d{1,4}([-/.])\w{1,3}\1\d{1,4}|[AP]M|\d+:\d\d", cell))

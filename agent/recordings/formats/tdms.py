@@ -10,7 +10,6 @@ from nptdms import TdmsFile
 from nptdms.log import log_manager
 
 from agent.config.units import plain_unit
-from agent.recordings.clock import roundest
 from agent.recordings.formats.contents import (
     BLOCK,
     HEAD,
@@ -24,6 +23,7 @@ from agent.recordings.formats.contents import (
     settings_of,
 )
 from agent.recordings.spelling import SECONDS
+from agent.recordings.timing.clock import roundest
 from models.errors import UserError
 
 log_manager.set_level("ERROR")  # what it would warn of is refused below

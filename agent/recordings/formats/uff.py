@@ -8,9 +8,9 @@ import numpy as np
 import pyuff
 
 from agent.config.units import plain_unit
-from agent.recordings.clock import fit_clock, roundest
 from agent.recordings.formats.contents import UNEQUAL_LENGTHS, Channel, Contents
 from agent.recordings.spelling import SECONDS
+from agent.recordings.timing.clock import fit_clock, roundest
 from models.errors import UserError
 
 _TIME_RESPONSE, _UNSTATED, _FREQUENCY = 1, 0, 18  # codes of the standard

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from python_calamine import CalamineWorkbook
 
-from agent.recordings.clock import Gap
 from agent.recordings.formats.arrays import SHORTEST_SIGNAL
 from agent.recordings.formats.contents import Contents
 from agent.recordings.formats.text import read_table
+from agent.recordings.timing.stretches import Gap
 from models.errors import UserError
 
 

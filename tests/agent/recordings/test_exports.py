@@ -65,11 +65,12 @@ def test_a_pause_of_a_day_shows_by_the_date(opened, style, pause):
     assert starts(opened("", rows)) == pytest.approx([0, 4 + pause], abs=0.01)
 
 
-def test_times_that_cannot_be_read_are_not_passed_over(opened):
-    rows = beside(f"{t:.3f}sek" for t in TIME)
-    assert "could not be read" in opened("time,acc", rows, rate=RATE).notes[0]
+@pytest.mark.parametrize(("header", "style"), [("time,acc", "{:.3f}sek"), ("", "00:{:02.0f}")])
+def test_times_that_cannot_be_read_are_not_passed_over(opened, header, style):
+    rows = beside(map(style.format, TIME))
+    assert "could not be read" in opened(header, rows, rate=RATE).notes[0]
     with pytest.raises(UserError, match="no form that is known"):
-        opened("time,acc", rows)
+        opened(header, rows)
 
 
 @pytest.mark.parametrize("numbers", [SKIPPING, SKIPPING + 10**6, (SKIPPING + 65000) % 2**16, SKIPPING % 2048])
@@ -86,6 +87,25 @@ def test_a_counter_shows_one_lost_sample(opened):
 def test_a_counter_that_starts_again_makes_no_gap(opened, period, notes):
     recording = opened("seq,acc", beside(COUNT % period), rate=RATE)
     assert (starts(recording), len(recording.notes)) == ([0], notes)
+
+
+@pytest.mark.parametrize(("numbers", "notes"), [(COUNT, 0), (SKIPPING, 1)])
+def test_skips_that_the_times_hide_are_noted(opened, numbers, notes):
+    recording = opened("seq,t,acc", beside(map("{},{}".format, numbers, TIME)))
+    np.testing.assert_allclose(recording.read(), [X], atol=1e-6)
+    assert sum("skips 1000 samples" in note for note in recording.notes) == len(recording.notes) == notes
+
+
+def test_time_may_start_again_only_after_a_repeated_header(opened):
+    rows = beside(COUNT % 1000 / RATE)
+    assert starts(opened("t,x", [*rows[:1000], "t,x", *rows[1000:2000], "t,x", *rows[2000:]])) == [0, 2, 4]
+    with pytest.raises(UserError, match="goes back"):
+        opened("t,x", [*rows[:1000], "t,x", *rows[1000:]]).read()
+
+
+def test_an_encoders_count_is_no_sample_counter(opened):
+    counts = np.cumsum(np.where(COUNT < 2900, 2.3, 9.1)).astype(int)
+    assert starts(opened("encoder,acc", beside(counts), channel="acc", rate=RATE)) == [0]
 
 
 def test_joining_stretches_is_warned_of(opened, caplog):

@@ -20,11 +20,13 @@ from agent.recordings.formats.contents import (
     mark_spectra,
 )
 from agent.recordings.formats.stacking import is_key, may_be_key, stacked
-from agent.recordings.formats.stamps import clock_period
-from agent.recordings.formats.text.layout import Layout, find_layout, is_blank
+from agent.recordings.formats.text.layout import Layout, is_blank
 from agent.recordings.formats.text.rows import first_values, read_rows
+from agent.recordings.formats.text.survey import find_layout
 from agent.recordings.formats.text.titles import Titles, read_titles
 from agent.recordings.spelling import open_text
+from agent.recordings.timing.stamps import clock_period
+from agent.recordings.timing.stretches import Gap
 from models.errors import UserError
 
 _HEAD = 2**16  # characters from which the layout is judged
@@ -60,11 +62,11 @@ def read_table(open_table: Callable[[], TextIO]) -> Contents:
     shown = [column for column in range(layout.width) if column not in layout.labels]
     notes: list[str] = []
 
-    def read_columns(indices: list[int]) -> Iterator[np.ndarray]:
+    def read_columns(indices: list[int]) -> Iterator[np.ndarray | Gap]:
         length = 0
         with open_table() as file:
             for block in read_rows(file, layout, [shown[index] for index in indices], notes):
-                length += block.shape[1]
+                length += 0 if isinstance(block, Gap) else block.shape[1]
                 yield block
         if length < titles.length:
             raise UserError(f"the file is truncated: it has {length} of the {titles.length} samples that it promises")
@@ -74,14 +76,14 @@ def read_table(open_table: Callable[[], TextIO]) -> Contents:
 
 def _describe(layout: Layout, column: int, rows: list[str]) -> Channel:
     heading = layout.heading(column)
+    first = "".join(layout.split(rows[0])[column : column + 1])
     if column not in layout.numeric or column in layout.keys:
-        return describe_text(heading)
+        return describe_text(heading, first)
     head = first_values(layout, rows[:_GLANCE], column)
     if column in layout.clocks or np.count_nonzero(np.diff(head) < 0) < 2:  # it may be a time: look further
         head = first_values(layout, rows[:-1] or rows, column)
     if column in layout.clocks:
-        cells = layout.split(rows[0])
-        return describe_stamps(heading, head, period=clock_period(cells[column] if column < len(cells) else ""))
+        return describe_stamps(heading, head, period=clock_period(first))
     return describe_column(heading, head, unit=plain_unit(layout.unit(column)))
 
 

@@ -4,14 +4,16 @@ import math
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from itertools import groupby, starmap
 from typing import TextIO
 
 import numpy as np
 
 from agent.recordings.formats.stacking import stacked
-from agent.recordings.formats.stamps import clock_seconds
 from agent.recordings.formats.text.layout import Layout, is_blank
 from agent.recordings.formats.text.titles import is_setting
+from agent.recordings.timing.stamps import clock_seconds
+from agent.recordings.timing.stretches import Gap
 from models.errors import UserError
 
 _CHUNK = 2**20  # characters
@@ -20,8 +22,8 @@ _CUT_ROW = "the last row is cut short, and was left out"
 _REPEATED_HEADER = "the header is repeated among the rows, which were read as one recording"
 
 
-def read_rows(file: TextIO, layout: Layout, columns: list[int], notes: list[str]) -> Iterator[np.ndarray]:
-    """What is passed over is added to `notes`."""
+def read_rows(file: TextIO, layout: Layout, columns: list[int], notes: list[str]) -> Iterator[np.ndarray | Gap]:
+    """What is passed over is added to `notes`. In a table with times, a `Gap` stands for each repeated header."""
     for _ in range(layout.start):
         file.readline()
     number, careful = layout.start + 1, _LineReader(layout, columns)
@@ -31,7 +33,7 @@ def read_rows(file: TextIO, layout: Layout, columns: list[int], notes: list[str]
             chunk = chunk[: chunk.rindex("\n") + 1]
             notes.append(_CUT_ROW)
         block = None if careful.complaint else _parse_plain(layout, chunk, columns)
-        yield careful.parse(chunk.split("\n"), first=number) if block is None else block
+        yield from careful.parse(chunk.split("\n"), first=number) if block is None else [block]
         number += chunk.count("\n")
         if change := _change_of_code(layout, chunk, codes):
             notes.append(change)
@@ -106,17 +108,24 @@ class _LineReader:
         self._layout, self._columns = layout, columns
         self._in_header = False
 
-    def parse(self, lines: list[str], *, first: int) -> np.ndarray:
-        rows = (self._row(number, line) for number, line in enumerate(lines, first) if not is_blank(line))
-        return np.array(list(filter(None, rows)), float).reshape(-1, len(self._columns)).T
+    def parse(self, lines: list[str], *, first: int) -> Iterator[np.ndarray | Gap]:
+        numbered = ((number, line) for number, line in enumerate(lines, first) if not is_blank(line))
+        for is_header, group in groupby(numbered, lambda each: self._layout.is_title(each[1])):
+            if is_header:
+                for number, line in group:
+                    self._title(number, line)
+                yield from [Gap(0.0)] if self._layout.timed else []
+            else:
+                rows = filter(None, starmap(self._row, group))
+                yield np.array(list(rows), float).reshape(-1, len(self._columns)).T
+
+    def _title(self, number: int, line: str) -> None:
+        if line not in self._layout.titles and is_setting(line, self._layout):
+            self._complain(f"line {number} changes a setting or a heading: {line.strip()!r:.80}")
+        self._in_header = True
 
     def _row(self, number: int, line: str) -> list[float] | None:
         layout, cells = self._layout, self._layout.split(line)
-        if layout.is_title(line):
-            if line not in layout.titles and is_setting(line, layout):
-                self._complain(f"line {number} changes a setting or a heading: {line.strip()!r:.80}")
-            self._in_header = True
-            return None
         if len(cells) > layout.numeric[0] and layout.value(cells[layout.numeric[0]]) is None:
             if not line.lstrip().startswith("#"):
                 self._complain(f"line {number} has no number where a sample should be: {line.strip()!r:.80}")

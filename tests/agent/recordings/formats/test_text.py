@@ -232,7 +232,6 @@ REFUSALS = {
     "missing sample": (TIMED.replace(ROWS[3000], "0.25,"), {}, "line 3002 has no number"),
     "not a number": (TIMED.replace(ROWS[3000], "0.25,NaN"), {}, "line 3002 has no number"),
     "flawed first row": (TIMED.replace(ROWS[0], "0,ca. 0.1"), {}, "line 2 has no number"),
-    "two files joined": (TIMED + TIMED, {}, "time goes back by 0.333.* after sample 4000"),
     "commas for everything": (
         table("a,b", X, Y).replace(".", ","),
         {"rate": RATE, "channel": "1"},

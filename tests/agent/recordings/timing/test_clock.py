@@ -5,9 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.recordings.clock import Clock, Timekeeper, stretches_of
 from agent.recordings.entry import Entry
 from agent.recordings.recording import open_recording
+from agent.recordings.timing.clock import Clock
+from agent.recordings.timing.stretches import stretches_of
+from agent.recordings.timing.timekeeper import Timekeeper
 from models.errors import UserError
 
 RATE = 4000

@@ -1,132 +1,18 @@
-"""A column of times: the rate that it shows, and where it shows that samples are missing."""
+"""Following a column of times through a file, to find where samples are missing."""
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from itertools import groupby
-from operator import itemgetter
-from typing import NamedTuple
 
 import numpy as np
 
+from agent.recordings.timing.clock import JITTER, Clock
+from agent.recordings.timing.stretches import Gap
 from models.errors import UserError
 
-_JITTER = 0.04  # seconds by which a stamp may be off, where a computer stamps the samples as they arrive
 _MOST_BRIDGED = 4  # samples in a row
 _MOST_MADE_UP = 0.1  # of all samples
 _MOST_DRIFT = 0.02  # of the duration
 _SET_BACK = 0.05  # of a clock's period; one that falls by more has started again, as at midnight
-
-
-class Gap(NamedTuple):
-    """Stands between two blocks of samples that do not follow each other."""
-
-    seconds: float
-
-
-@dataclass(frozen=True)
-class Clock:
-    """In the column's own unit."""
-
-    step: float  # 0 if the first times do not advance
-    slack: float  # by which a step may be longer though no sample is missing
-    gives_rate: bool = False
-    sharing: int = 1  # rows, if each time is written for just so many
-    period: float = 0  # after which it starts again
-    counts: bool = False  # it numbers the samples, or their packets
-
-
-class _Line(NamedTuple):
-    step: float
-    stray: float  # of the time that lies farthest from the line
-    span: float
-    doubt: float  # in the step, relative
-
-
-def samples_of(blocks: Iterable[np.ndarray | Gap]) -> Iterator[np.ndarray]:
-    return (block for block in blocks if not isinstance(block, Gap))
-
-
-def stretches_of(blocks: Iterable[np.ndarray | Gap], *, rate: float) -> Iterator[tuple[float, Iterator[np.ndarray]]]:
-    """Each unbroken stretch's blocks, with the seconds from the first sample of all to its own first."""
-
-    def dated() -> Iterator[tuple[float, np.ndarray]]:
-        begins, length = 0.0, 0
-        for block in blocks:
-            if isinstance(block, Gap):
-                begins, length = begins + length / rate + block.seconds, 0
-            elif block.size:
-                length += block.shape[1]
-                yield begins, block
-
-    return ((begins, map(itemgetter(1), stretch)) for begins, stretch in groupby(dated(), itemgetter(0)))
-
-
-def fit_clock(times: np.ndarray, *, seconds: float | None) -> Clock:
-    """Judge a clock by its first times. `seconds` is its unit, if known."""
-    steps = np.diff(times)
-    if np.count_nonzero(steps > 0) < 3:
-        return Clock(0.0, 1.5 * min(steps[steps > 0], default=1 / (seconds or 1)))
-    jitter = _JITTER / seconds if seconds else 0.0
-    slack = _slack(times, jitter)
-    line = _fit(times, slack)
-    if line.step <= 0:
-        return Clock(0.0, slack)
-    even = line.stray <= max(0.005 * line.span, min(0.05 * line.span, jitter / 2 or math.inf))
-    return Clock(1 / roundest(1 / line.step, line.doubt), slack, gives_rate=bool(even), sharing=_sharing(steps))
-
-
-def fit_counter(numbers: np.ndarray) -> Clock | None:
-    """Judge a counter by its first numbers. One that does not rise evenly shows nothing."""
-    if np.mean(np.diff(numbers) == 1) > 0.9:
-        return Clock(1.0, 0.5, counts=True)
-    clock = fit_clock(numbers, seconds=None)
-    return replace(clock, counts=True) if clock.gives_rate else None
-
-
-def roundest(value: float, doubt: float = 0.0) -> float:
-    """The number with the fewest digits that rounding could have turned into this one."""
-    candidates = (float(f"{value:.{digits}g}") for digits in range(1, 8))
-    return next(rounded for rounded in candidates if abs(rounded - value) <= max(doubt, 1e-5) * value)
-
-
-def _slack(times: np.ndarray, jitter: float) -> float:
-    """A lost sample only makes a step long. Jitter and rounding also make steps short, which tells their size."""
-    steps = np.diff(times)
-    usual, tick = float(np.median(steps)), float(np.quantile(steps[steps > 0], 0.1))
-    early = usual - float(np.quantile(steps.clip(0), 0.002))
-    steady = early < usual / 2
-    coarse = not steady or (steps.max() > 1.5 * usual and abs(math.remainder(math.log10(tick), 1)) < 1e-3)
-    if coarse and _fit(times, 1.5 * tick).stray <= 0.55 * tick:
-        return 1.5 * tick  # the times are rounded to that tick
-    if steady:
-        return max(usual / 2, 3 * early)
-    slack = max(4 * usual, jitter, 1.5 * tick, 1.5 * float(np.quantile(steps, 0.99)))
-    leaps = steps[steps > usual + slack]
-    stamped_in_batches = len(leaps) >= 3 and leaps.sum() > 2 * steps[steps <= usual + slack].sum()
-    return 2 * float(np.median(leaps)) if stamped_in_batches else slack
-
-
-def _sharing(steps: np.ndarray) -> int:
-    runs = np.diff(np.flatnonzero(steps))
-    return int(runs[0]) if runs.min() == runs.max() else 1
-
-
-def _fit(times: np.ndarray, slack: float) -> _Line:
-    """The one slope that fits all the unbroken stretches."""
-    steps = np.diff(times)
-    stretch = np.append(0, np.cumsum(np.abs(steps - np.median(steps)) > slack))
-
-    def centred(values: np.ndarray) -> np.ndarray:
-        return values - (np.bincount(stretch, values) / np.bincount(stretch))[stretch]
-
-    count, elapsed = centred(np.arange(len(times), dtype=float)), centred(times - times[0])
-    if count @ elapsed <= 0:
-        return _Line(0.0, math.inf, 0.0, 0.0)
-    step = float(count @ elapsed / (count @ count))
-    stray = np.abs(elapsed - step * count)
-    doubt = 10 * stray.std() / step / math.sqrt(12 * (count @ count))
-    return _Line(step, float(stray.max()), step * float(np.ptp(count)), min(doubt, 0.005))
 
 
 class Timekeeper:
@@ -148,15 +34,31 @@ class Timekeeper:
             notes.append(f"its counter starts again, so {self._restarts + 1} runs of rows were read as one signal")
         return notes
 
-    def follow(self, blocks: Iterable[np.ndarray]) -> Iterator[np.ndarray | Gap]:
-        """Take blocks whose last row is the time, and give them back without it, cut where it leaps."""
-        previous = None
+    @property
+    def found_unbroken(self) -> bool:
+        return not (self._made_up or self._gaps)
+
+    def follow(self, blocks: Iterable[np.ndarray | Gap]) -> Iterator[np.ndarray | Gap]:
+        """Take blocks whose last row is the time, and give them back without it, cut where it leaps.
+
+        After a `Gap` among them, such as a segment's header, the time may start again.
+        """
+        previous, may_restart = None, False
         for block in blocks:
+            if isinstance(block, Gap):
+                may_restart = True
+                continue
+            if not block.size:
+                continue
+            if previous is not None and may_restart and block[-1, 0] < previous[-1, 0]:
+                yield Gap(0.0)
+                self._gaps += 1
+                previous = None
             if previous is None:
                 yield from self._cut(block, first=0)
             else:
                 yield from self._cut(np.concatenate([previous, block], axis=1), first=1)
-            previous = block[:, -1:].copy()
+            previous, may_restart = block[:, -1:].copy(), False
         self._check_totals()
 
     def _cut(self, block: np.ndarray, *, first: int) -> Iterator[np.ndarray | Gap]:
@@ -176,7 +78,7 @@ class Timekeeper:
         odd = np.abs(excess) > slack
         if odd.any():
             allowed = slack + (0 if self._clock.counts else _rounding(times)[1:] * self._seconds)
-            if len(back := np.flatnonzero(steps < -np.maximum(allowed, _JITTER))):
+            if len(back := np.flatnonzero(steps < -np.maximum(allowed, JITTER))):
                 raise UserError(
                     f"the time goes back by {-steps[back[0]]:g} s after sample {self._steps + back[0] + 1}, "
                     "as if several recordings were stacked: give each a column or a file of its own"
@@ -228,6 +130,25 @@ class Timekeeper:
                 f"its times show about {self._even_steps / self._even_seconds:.4g} samples a second over the whole "
                 f"file, not {self._rate:g}: the rate is wrong, or it changes"
             )
+
+
+class SkipCount:
+    """Counts the numbers that a sample counter leaves out."""
+
+    def __init__(self) -> None:
+        self.skipped = 0
+
+    def follow(self, blocks: Iterable[np.ndarray | Gap]) -> Iterator[np.ndarray | Gap]:
+        """Take blocks whose last row is the counter, and give them back without it."""
+        numbers = np.empty(0)
+        for block in blocks:
+            if isinstance(block, Gap):
+                yield block
+                continue
+            numbers = np.append(numbers[-1:], block[-1])
+            steps = np.diff(numbers)
+            self.skipped += int((steps[steps > 1] - 1).sum())
+            yield block[:-1]
 
 
 def _rounding(times: np.ndarray) -> np.ndarray:

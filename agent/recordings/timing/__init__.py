@@ -1,0 +1,1 @@
+"""When a file's samples were taken: its rate, and its gaps."""
