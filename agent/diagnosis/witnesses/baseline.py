@@ -90,7 +90,8 @@ class BaselineWitness:
             width = look.vibration.rate / 2 / BANDS
             self.evidence = BaselineEvidence(1.0, found.rise_db, (found.band * width, (found.band + 1) * width))
             self.level_rise_db = found.level_rise_db
-            high, calm = found.high or (found.raised and others.row_risen), found.calm
+            high = found.high or (found.raised and others.row_risen)
+            calm = found.calm and not others.row_risen
         else:
             self.evidence, self.level_rise_db = BaselineEvidence(progress), None
             high, calm = self._while_learning(comparable, levels, speed, parameters)

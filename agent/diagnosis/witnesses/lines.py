@@ -128,11 +128,12 @@ class LinesWitness:
         # A start or a change of speed can mimic a row, but hardly at a given bearing's rate. A sensor that has long
         # been quiet can afford to sit one out.
         wait = 0.0 if fits_given_bearing or self.alarm.on else min(running / 20, parameters.longest_wait)
+        # A row that has always stood just short of an alarm passes it now and then by chance.
+        habitual = self.always_suspect and sign and sign.kind == "row" and not fits_given_bearing
+        high = margin_db >= (parameters.suspect_db if habitual else 0)
         calm = sign is None and may_clear
         as_ever = bool(self.always_suspect) and margin_db < 0 and may_clear
-        self.alarm.observe(
-            high=margin_db >= 0, calm=calm or as_ever, to_raise=to_raise, to_clear=to_clear, now=now, wait=wait
-        )
+        self.alarm.observe(high=high, calm=calm or as_ever, to_raise=to_raise, to_clear=to_clear, now=now, wait=wait)
         self.suspect.observe(high=sign is not None, calm=calm, to_raise=2, to_clear=to_clear, now=now, wait=wait)
         if part and margin_db >= 0 and self.alarm.on:
             to_name = 1 if fits_given_bearing else to_raise
