@@ -31,9 +31,9 @@ CONFIGS = [SensorConfig(**entry) for entry in SENSORS]
 classifier_for = cache(load_classifier)
 
 
-def restored(sensor):
+def restored(sensor, configs=CONFIGS):
     value = (RELEASE / "state" / f"{sensor}.value").read_bytes()
-    fleet = Fleet(partial(config_for, CONFIGS), classifier_for)
+    fleet = Fleet(partial(config_for, configs), classifier_for)
     fleet.adopt(decode_checkpoint(value[decode_head(value)[1] :]))
     return fleet
 
@@ -75,6 +75,13 @@ def test_a_stored_sensor_goes_on_against_the_same_baseline_and_alarms_no_later(s
     assert fleet.counts["restarts"] == 0
     trend = EXPECTED[sensor]["trend"]
     assert_same_trend(fleet.sensors[sensor].view().trend[: len(trend)], trend)
+
+
+def test_a_stored_baseline_outlasts_a_speed_that_is_corrected_along_with_the_upgrade():
+    configs = [SensorConfig(**SENSORS[-1] | {"rpm": 1480})]
+    fleet = restored("fault", configs)
+    fleet.process([Decoder(configs).decode(*encode_frame(frames_of("fault")[LIVES["fault"].stored], "float32"), 0)])
+    assert fleet.sensors["fault"].verdict().baseline.learnt == 1
 
 
 def test_an_agent_takes_up_the_records_and_raises_no_fault_twice(real_kafka, start_agent):

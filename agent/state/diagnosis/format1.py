@@ -24,7 +24,10 @@ _LEVELS = len(structs.LEVEL_COLUMNS)  # three defect lines followed them; rows a
 def migrate(old: format1.Checkpoint) -> structs.StoredDiagnosis:
     try:
         axes = {name: _axis(axis["judge"], axis["age"]) for name, axis in old.axes.items()}
-        return structs.StoredDiagnosis(None, None, old.model, axes, _status(old.status), _trend(old.trend))
+        # The configured speed was not stored. The usual one stands in for it, so that a correction shows as one.
+        rpm = next((axis.speedometer.rpm for axis in axes.values()), None)
+        rpm_range = (rpm, rpm) if rpm else None
+        return structs.StoredDiagnosis(rpm_range, None, old.model, axes, _status(old.status), _trend(old.trend))
     except (KeyError, TypeError, ValueError, msgspec.ValidationError) as error:
         raise CheckpointError(f"it is corrupt: {error!r}") from None
 
@@ -41,6 +44,7 @@ def _axis(judge: Old, age: float) -> structs.Axis:
     cause, levels = judge["activity"]["cause"], judge["levels"]
     zone = levels and levels["iso_zone"]
     speedometer = _speedometer(judge["baseline"])
+    was_sound = any(healthy for *_, healthy in judge["activity"]["usual"].values())
     return structs.Axis(
         age=age,
         looks=2 if levels else 0,
@@ -50,7 +54,7 @@ def _axis(judge: Old, age: float) -> structs.Axis:
         ),
         classifier=_classifier(judge["classifier"]),
         lines=_lines(judge),
-        baseline=_baselines(judge["baseline"], unit=levels and levels["unit"], rpm=speedometer.rpm),
+        baseline=_baselines(judge["baseline"], unit=levels and levels["unit"], rpm=speedometer.rpm, sound=was_sound),
         escalation=_escalation(judge["escalation"], rpm=speedometer.rpm),
         gain=structs.Gain(0.0, 0.0, None, None, None, None),
         speedometer=speedometer,
@@ -109,7 +113,7 @@ def _speedometer(old: Old) -> structs.Speedometer:
     return structs.Speedometer(store_array(tones, "float32", "tone"), rpm, rpm, measured=len(stated) > 1)
 
 
-def _baselines(old: Old, *, unit: str | None, rpm: float | None) -> structs.Baselines:
+def _baselines(old: Old, *, unit: str | None, rpm: float | None, sound: bool) -> structs.Baselines:
     """Those of another unit than the sensor's latest are left behind, as the gain between the two is not known."""
     norms = [norm for norm in old["norms"] if not unit or norm["kind"].startswith(unit)]
     norms.sort(key=lambda norm: not norm["learnt"])
@@ -120,13 +124,13 @@ def _baselines(old: Old, *, unit: str | None, rpm: float | None) -> structs.Base
         alarm=structs.Alarm(state, min(old["relapses"], 3)),
         evidence=msgspec.convert(old["evidence"], structs.BaselineEvidence),
         level_rise_db=old["level_rise_db"],
-        baselines=tuple(_baseline(norm, rpm) for norm in norms),
+        baselines=tuple(_baseline(norm, rpm, sound=sound) for norm in norms),
         running=old["running"],
         age=old["age"],
     )
 
 
-def _baseline(old: Old, rpm: float | None) -> structs.Baseline:
+def _baseline(old: Old, rpm: float | None, *, sound: bool) -> structs.Baseline:
     kind = _KIND.fullmatch(old["kind"])
     if not kind:
         raise ValueError(old["kind"])
@@ -142,7 +146,7 @@ def _baseline(old: Old, rpm: float | None) -> structs.Baseline:
         speed=old["speed"] / (1 if unstated else rpm),
         since=old["since"],
         learnt=old["learnt"],
-        sound=True,
+        sound=sound,
         seconds=old["seconds"],
         looks=old["looks"],
         stride=old["stride"],

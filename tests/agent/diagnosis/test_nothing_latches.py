@@ -170,3 +170,17 @@ def test_the_zone_is_that_of_the_axis_that_moves_most_whichever_has_the_fault():
     verdict = Stream(iso_class="medium-rigid", **KNOWN).send(axes, axes="x,y,z").send(axes, axes="x,y,z").verdict
     assert (verdict.fault, verdict.axis) == ("outer_race", "y")
     assert (verdict.levels.iso_zone, verdict.levels.lasting_zone) == ("D", "D") and verdict.levels.velocity_mm_s > 7
+
+
+def test_a_fault_that_barely_lifts_the_baseline_does_not_come_and_go():
+    machine = replace(SOUND, seed=5)
+    stream = Stream(**KNOWN).run(machine, 18).run(damaged("outer_race", 0.32, machine), 60)
+    assert stream.states[-1] == "fault" and stream.states.count("healthy") == 1
+
+
+def test_a_belt_that_has_always_been_suspect_raises_no_alarm_by_chance():
+    belt = random_machine(52, kind="belt", eventful=True)
+    stream = Stream(rpm=belt.rpm, learn="2h")
+    for number in range(32):
+        stream.send(render(belt, seconds=1, start=600 * number), every=600)
+    assert "suspect" in stream.states and not any(status.severity for status in stream.statuses)
