@@ -12,7 +12,7 @@ _LARGEST_TERM = 5000  # of the ratio; keeps every usual rate exact and the filte
 
 
 @dataclass(frozen=True)
-class Conversion:
+class Resampling:
     """A polyphase filter that makes `up` samples of every `down`."""
 
     up: int
@@ -34,7 +34,7 @@ class Conversion:
 
 
 @lru_cache(maxsize=256)
-def conversion(rate: float, target: float, lowpass: Lowpass = LOWPASS) -> Conversion:
+def conversion(rate: float, target: float, lowpass: Lowpass = LOWPASS) -> Resampling:
     """Design the conversion from `rate` to `target`, both in Hz."""
     slower, faster = sorted((rate, target))
     ratio = Fraction(slower / faster).limit_denominator(_LARGEST_TERM)
@@ -45,7 +45,7 @@ def conversion(rate: float, target: float, lowpass: Lowpass = LOWPASS) -> Conver
     taps = np.sinc(offsets / longer) * np.kaiser(len(offsets), lowpass.kaiser_beta)
     phases = np.arange(len(taps)) % up
     taps /= np.bincount(phases, taps)[phases]  # equal gain in every phase, or an offset would become a tone
-    return Conversion(up, down, taps.astype(np.float32))
+    return Resampling(up, down, taps.astype(np.float32))
 
 
 def resample(signal: np.ndarray, *, rate: float, target: float, lowpass: Lowpass = LOWPASS) -> np.ndarray:

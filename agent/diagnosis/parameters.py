@@ -38,6 +38,7 @@ class Parameters:
 
     # Naming a part
     slip: float = 0.02  # by which a defect's rate may differ from the geometry's
+    wide_slip: float = 0.03  # that of any part but the inner race
     sideband_depth_db: float = 14.0  # the most by which an inner race's sidebands lie under its line
     outer_orders: tuple[float, float] = (2.5, 3.75)  # of ball bearings whose geometry is not given
     inner_orders: tuple[float, float] = (4.3, 7.0)
@@ -64,6 +65,7 @@ class Parameters:
     slight_share: float = 0.4  # of `spreads`, likewise
     plain_rise_db: float = 3.0  # the least that counts alone
     daily_drift_db: float = 2.0  # more, for a baseline that was learnt in much less than a day
+    retuning_db: float = 1.0  # more for each per cent of speed, as harmonics move on and off resonances
     impulsiveness_rise_db: float = 3.0  # that counts alone; half of it counts along with a band
     far_db: float = 10.0  # of a band over the highest that it reached
     beyond_load_db: float = 12.0  # no load moves a level as far
@@ -71,7 +73,8 @@ class Parameters:
     same_shape_db: float = 2.0  # between the bands, for a step to be one of gain
 
     # Rest
-    faint_g: float = 0.01  # at 600 rpm and above
+    faint_g: float = 0.01
+    slow_rpm: float = 600.0  # below it, what counts as faint falls with the speed
     fall_db: float = 20.0  # under the running level, even with tones
     sensor_noise_g: float = 400e-6  # for each root of a hertz: the noisiest of MEMS sensors
     flat_db: float = 4.0  # between the bands of a sensor's own noise
@@ -95,6 +98,9 @@ class Parameters:
     looks_to_rename: int = 3
     zone_looks: int = 2
     longest_wait: float = 60.0  # seconds for which a change must last
+    share_of_running: float = 0.05  # the lines wait no more of the time that the machine has run
+    share_of_learning: float = 0.01  # and the baseline no more of `learn`
+    slower_to_clear: float = 10.0  # times as long, for the baseline's alarm
 
 
 DEFAULTS = Parameters()

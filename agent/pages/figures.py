@@ -17,14 +17,14 @@ _SPECTRUM_RANGE_DB = 80
 
 
 @dataclass(frozen=True)
-class Trend:
+class TrendFigure:
     start: float
     end: float
     charts: Sequence[Chart]
     states: Sequence[State]  # those that occur, for the legend
 
 
-def trend(view: SensorView, *, alarms: Sequence[float] = ()) -> Trend | None:
+def trend(view: SensorView, *, alarms: Sequence[float] = ()) -> TrendFigure | None:
     """A chart for each quantity that the sensor has, shaded by state, with a line at the time of each alarm."""
     points = sorted(view.trend, key=lambda point: point.time)
     if not points or points[0].time == points[-1].time:
@@ -49,7 +49,7 @@ def trend(view: SensorView, *, alarms: Sequence[float] = ()) -> Trend | None:
                 line_chart(times[known], values[known], title=title, unit=unit, x=x, y=y, marks=marks, bands=bands)
             )
     shaded = {band.style for band in bands}
-    return Trend(x.low, x.high, charts, [state for state in STATES if state in shaded])
+    return TrendFigure(x.low, x.high, charts, [state for state in STATES if state in shaded])
 
 
 def _state_bands(points: Sequence[TrendPoint]) -> list[Band]:

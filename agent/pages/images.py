@@ -20,7 +20,7 @@ _TITLES = ("Tones (MSST)", "Impacts (TMSST)")
 
 
 @dataclass(frozen=True)
-class Picture:
+class Heatmap:
     title: str
     unit: str
     x: Scale
@@ -28,7 +28,7 @@ class Picture:
     url: str
 
 
-def tfcf_pictures(samples: np.ndarray, *, rate: float) -> list[Picture]:
+def tfcf_pictures(samples: np.ndarray, *, rate: float) -> list[Heatmap]:
     """Of the window around the largest sample, if the samples fill one."""
     if rate > _HIGHEST_RATE:
         samples, rate = resample(samples, rate=rate, target=_HIGHEST_RATE), _HIGHEST_RATE
@@ -37,7 +37,7 @@ def tfcf_pictures(samples: np.ndarray, *, rate: float) -> list[Picture]:
     start = int(np.clip(np.abs(samples - samples.mean()).argmax() - _WINDOW // 2, 0, len(samples) - _WINDOW))
     images = fast_tfcf(samples[None, start : start + _WINDOW])[0]
     x, y = span_axis(0, 1000 * _WINDOW / rate, unit="ms"), span_axis(0, rate / 2000)
-    return [Picture(title, "kHz", x, y, _png(image)) for title, image in zip(_TITLES, images, strict=True)]
+    return [Heatmap(title, "kHz", x, y, _png(image)) for title, image in zip(_TITLES, images, strict=True)]
 
 
 def _png(image: np.ndarray) -> str:

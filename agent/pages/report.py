@@ -12,7 +12,7 @@ from agent.core.events import Event
 from agent.core.view import SensorView
 from agent.pages import figures
 from agent.pages.chart import Chart
-from agent.pages.images import Picture, tfcf_pictures
+from agent.pages.images import Heatmap, tfcf_pictures
 from agent.pages.render import render
 from agent.pages.wording import rank, standing
 from models.writing import replacing
@@ -38,11 +38,11 @@ class ReportItem:
 @dataclass(frozen=True)
 class _Section:
     item: ReportItem
-    trend: figures.Trend | None
+    trend: figures.TrendFigure | None
     alarms: Sequence[Event]
     alarms_left_out: int
     charts: Sequence[Chart]
-    pictures: Sequence[Picture]
+    pictures: Sequence[Heatmap]
 
 
 def write_report(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from agent.recordings.entry import Entry
 
 
-class Record(NamedTuple):
+class CwruRecord(NamedTuple):
     condition: str  # as the publisher spells it: the part, the defect's width in mils, and its place on the clock
     load: int  # hp
     rate: int
@@ -32,7 +32,7 @@ _NUMBERS: dict[tuple[int, str], dict[str, int | tuple[int | None, ...]]] = {  # 
     },
 }
 RECORDS = {
-    number: Record(condition, load, rate, end)
+    number: CwruRecord(condition, load, rate, end)
     for (rate, end), conditions in _NUMBERS.items()
     for condition, numbers in conditions.items()
     for load, number in enumerate(range(numbers, numbers + 4) if isinstance(numbers, int) else numbers)

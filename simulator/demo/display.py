@@ -11,7 +11,7 @@ from rich.text import Text
 
 from agent.diagnosis.verdict import Verdict
 from agent.pages.wording import PARTS, headline, standing
-from simulator.demo.scenario import Machine
+from simulator.demo.scenario import DemoMachine
 
 Show = Callable[[float, dict[str, Verdict]], None]  # seconds since the plant started, and the verdicts
 
@@ -20,7 +20,7 @@ _CHANGES_SHOWN = 3
 
 
 @contextmanager
-def display(machines: list[Machine], console: Console) -> Iterator[Show]:
+def display(machines: list[DemoMachine], console: Console) -> Iterator[Show]:
     standings: dict[str, str] = {}
     changes: list[tuple[str, Text]] = []
 
@@ -42,7 +42,7 @@ def display(machines: list[Machine], console: Console) -> Iterator[Show]:
         yield show
 
 
-def _table(machines: list[Machine], verdicts: dict[str, Verdict], seconds: float) -> Table:
+def _table(machines: list[DemoMachine], verdicts: dict[str, Verdict], seconds: float) -> Table:
     headings = ("Machine", "Planted", "Verdict", "Network", "Its opinion")
     table = Table(
         *headings, Column("RMS g", justify="right"), box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False
@@ -61,7 +61,7 @@ def _table(machines: list[Machine], verdicts: dict[str, Verdict], seconds: float
     return table
 
 
-def _damage(machine: Machine, seconds: float) -> Text:
+def _damage(machine: DemoMachine, seconds: float) -> Text:
     if not (fault := machine.fault):
         return Text("none", "dim")
     return (

@@ -24,7 +24,7 @@ _CWRU = {  # each motor's healthy record, how often that is played, and the reco
 
 
 @dataclass(frozen=True)
-class Machine:
+class DemoMachine:
     config: SensorConfig
     track: Track
     fault: Fault | None  # what it is given, for the display; the agent is not told
@@ -33,7 +33,7 @@ class Machine:
 @dataclass(frozen=True)
 class Scenario:
     signals: str  # where they come from
-    machines: list[Machine]
+    machines: list[DemoMachine]
 
 
 def choose_scenario(data: Path | None) -> Scenario:
@@ -54,19 +54,19 @@ def choose_scenario(data: Path | None) -> Scenario:
     return Scenario(f"synthetic machines ({why})", [*machines, hoist])
 
 
-def _synthetic(name: str, part: Part | None = None, *, onset: float = 0, model: str = DEFAULT_MODEL) -> Machine:
+def _synthetic(name: str, part: Part | None = None, *, onset: float = 0, model: str = DEFAULT_MODEL) -> DemoMachine:
     fault = Fault(part, onset=onset, growth=2.0, strength=3.0) if part else None
     machine = replace(PLANT[name], seed=_SEED + list(PLANT).index(name), fault=fault)
     track = Track((name,), (Take(partial(recording_of, machine)),))
-    return Machine(SensorConfig(match=name, bearing=machine.bearing, model=model), track, fault)
+    return DemoMachine(SensorConfig(match=name, bearing=machine.bearing, model=model), track, fault)
 
 
-def _motor(name: str, healthy: Recording, plays: int, faulty: Recording | None) -> Machine:
+def _motor(name: str, healthy: Recording, plays: int, faulty: Recording | None) -> DemoMachine:
     takes, fault = (Take(lambda: healthy),) * plays, None
     if faulty:
         takes += (Take(lambda: faulty),)
         fault = Fault(cast(Part, faulty.entry.label), onset=plays * healthy.read().shape[1] / healthy.rate)
-    return Machine(
+    return DemoMachine(
         SensorConfig(match=name, bearing=healthy.entry.bearing), Track((name,), takes, len(takes) - 1), fault
     )
 

@@ -90,7 +90,7 @@ class Baseline:
         slight = np.maximum(parameters.slight_share * wander[:BANDS], parameters.rise_db)
         plain = np.maximum(wander[:BANDS], parameters.plain_rise_db)
         unseen_drift = parameters.daily_drift_db * max(1 - self.seconds / 86400, 0)
-        retuned = 100 * abs(np.log(speed / self.speed))  # a decibel a per cent: harmonics move on and off resonances
+        retuned = parameters.retuning_db * 100 * abs(np.log(speed / self.speed))
         reshaped = (bands - common > plain + max(common / 2, fall) + unseen_drift + retuned).any()
 
         more_impacts = 2 * rise[IMPULSIVENESS] / max(wander[IMPULSIVENESS], parameters.impulsiveness_rise_db)

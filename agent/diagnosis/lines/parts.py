@@ -22,7 +22,7 @@ def part_windows(scene: Scene) -> Windows:
     windows: Windows = {}
     for part, order in scene.bearing.orders.items():
         # A lagging cage, or a contact angle under load, moves the inner race's rate by a smaller share than the others.
-        leeway = shaft.doubt + parameters.slip * (1 if part == "inner_race" else 1.5)
+        leeway = shaft.doubt + (parameters.slip if part == "inner_race" else parameters.wide_slip)
         windows[part] = order * shaft.hz * (1 - leeway), order * shaft.hz * (1 + leeway)
     return windows
 

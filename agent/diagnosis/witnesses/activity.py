@@ -69,7 +69,7 @@ def _motion(look: Features, vibration: Vibration, falls: Falls, *, halted: bool,
         return "fallen"
     if hiss and not tones and falls.from_any_db > parameters.beyond_load_db:
         return "fallen"
-    slowness = min((look.rpm or np.inf) / 600, 1)  # a slow machine runs more quietly
+    slowness = min((look.rpm or np.inf) / parameters.slow_rpm, 1)  # a slow machine runs more quietly
     faint = calibrated and level < parameters.faint_g * slowness
     if faint and not tones and look.levels.kurtosis < parameters.kurtosis:  # a slow shaft's impacts are rare
         return "quiet"

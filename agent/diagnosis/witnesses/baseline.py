@@ -99,9 +99,10 @@ class BaselineWitness:
                 baseline.learn(levels, seconds=step)
                 baseline.sound &= not others.alarmed
 
-        wait = min(learn / 100, parameters.longest_wait)
         looks = parameters.baseline_looks
-        wait *= 10 if self.alarm.on else 1
+        wait = min(learn * parameters.share_of_learning, parameters.longest_wait)
+        if self.alarm.on:
+            wait *= parameters.slower_to_clear
         calm &= not others.suspect  # an open alarm never falls back to a suspicion
         self.alarm.observe(high=high, calm=calm, to_raise=looks, to_clear=looks, now=self.running, wait=wait)
 

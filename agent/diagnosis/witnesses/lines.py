@@ -127,7 +127,9 @@ class LinesWitness:
         to_clear = parameters.looks_to_clear
         # A start or a change of speed can mimic a row, but hardly at a given bearing's rate. A sensor that has long
         # been quiet can afford to sit one out.
-        wait = 0.0 if fits_given_bearing or self.alarm.on else min(running / 20, parameters.longest_wait)
+        wait = min(running * parameters.share_of_running, parameters.longest_wait)
+        if fits_given_bearing or self.alarm.on:
+            wait = 0.0
         # A row that has always stood just short of an alarm passes it now and then by chance.
         habitual = self.always_suspect and sign and sign.kind == "row" and not fits_given_bearing
         high = margin_db >= (parameters.suspect_db if habitual else 0)

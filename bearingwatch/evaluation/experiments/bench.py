@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 import torch
 
-from bearingwatch.evaluation.experiments.results import Row, confusion_of
+from bearingwatch.evaluation.experiments.results import Score, confusion_of
 from models.card import Card, TfrcnnSizes
 from models.networks.vgg13 import Vgg13
 from models.training.augment import augment, replay
@@ -45,7 +45,7 @@ class Bench:
         recipe: Recipe,
         folds: Callable[[int], Sequence[Fold]],
         paper: Mapping[str, float] | None = None,
-    ) -> list[Row]:
+    ) -> list[Score]:
         """A row for each test set, pooled over the `folds` of each seed. `paper` holds its figures, in per cent."""
         if not self.wants(name):
             return []
@@ -60,7 +60,7 @@ class Bench:
         rows = []
         for test, confusions in by_test.items():
             title = f"{name}, {test}" if test else name
-            rows.append(Row.of(title, confusions, labels, paper.get(test) if paper else None))
+            rows.append(Score.of(title, confusions, labels, paper.get(test) if paper else None))
         return rows
 
     def _run(self, name: str, card: Card, recipe: Recipe, fold: Fold) -> dict[str, list[list[int]]]:

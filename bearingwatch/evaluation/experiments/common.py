@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from agent.recordings.manifest import Entry
 from bearingwatch.evaluation.experiments.bench import Bench, Fold
-from bearingwatch.evaluation.experiments.results import Row
+from bearingwatch.evaluation.experiments.results import Score
 from bearingwatch.evaluation.experiments.splits import Sides, spread_windows
 from bearingwatch.teaching.labels import label_of
 from bearingwatch.teaching.reading import PARTS
@@ -35,7 +35,7 @@ def race_entries(entries: Sequence[Entry]) -> list[Entry]:
 
 def measure_split(
     bench: Bench, name: str, card: Card, recipe: Recipe, sides: Sequence[Sides], *, taught: int, tested: int
-) -> list[Row]:
+) -> list[Score]:
     """Take so many windows from either side of each fold, and pool the results."""
 
     def windows(clips: Sequence[Clip], count: int) -> list[Clip]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from agent.recordings.manifest import Entry
 from bearingwatch.evaluation.experiments.bench import Bench
-from bearingwatch.evaluation.experiments.results import Row, confusion_of
+from bearingwatch.evaluation.experiments.results import Score, confusion_of
 from bearingwatch.teaching.bundled import SEEN
 from bearingwatch.teaching.cwru import LOADS, TEN_CLASSES, ten_class_clips
 from bearingwatch.teaching.labels import label_of
@@ -20,7 +20,7 @@ from models.training.clips import cut
 _MOST_ENTRIES = 100  # of a rig
 
 
-def model(entries: Sequence[Entry], bench: Bench) -> Iterator[Row]:
+def model(entries: Sequence[Entry], bench: Bench) -> Iterator[Score]:
     """Of a rig that the model was trained on, only the last 30% of each recording counts."""
     classifier = load_classifier(bench.network or "tfrcnn-small")
     card = classifier.model.card
@@ -33,7 +33,7 @@ def model(entries: Sequence[Entry], bench: Bench) -> Iterator[Row]:
             yield from _score_rig(rig, classifier, own, start=0)
 
 
-def _score_rig(name: str, classifier: Classifier, entries: Sequence[Entry], *, start: float) -> Iterator[Row]:
+def _score_rig(name: str, classifier: Classifier, entries: Sequence[Entry], *, start: float) -> Iterator[Score]:
     card = classifier.model.card
     meanings = list(dict.fromkeys(map(_meaning, card.labels)))
     truth, named, familiar, wrong = [], [], [], []
@@ -49,11 +49,11 @@ def _score_rig(name: str, classifier: Classifier, entries: Sequence[Entry], *, s
             named += [meanings.index(_meaning(card.labels[index])) for index in classes]
     if truth:
         confusion = confusion_of(truth, named, len(meanings))
-        yield Row.of(f"{name}: windows with the right part", confusion[None], meanings)
+        yield Score.of(f"{name}: windows with the right part", confusion[None], meanings)
     if familiar:
-        yield Row.share(f"{name}: votes familiar", familiar)
+        yield Score.share(f"{name}: votes familiar", familiar)
     if truth:
-        yield Row.share(f"{name}: votes familiar and wrong", wrong)
+        yield Score.share(f"{name}: votes familiar and wrong", wrong)
 
 
 def by_rig(entries: Sequence[Entry], most: int = _MOST_ENTRIES) -> Iterator[tuple[str, list[Entry]]]:
@@ -77,12 +77,12 @@ def classify(classifier: Classifier, samples: np.ndarray, vote: int | None = Non
     return logits.argmax(axis=1), opinions
 
 
-def _ten_classes(entries: Sequence[Entry], classifier: Classifier) -> Row:
+def _ten_classes(entries: Sequence[Entry], classifier: Classifier) -> Score:
     confusion = np.zeros((1, len(TEN_CLASSES), len(TEN_CLASSES)), int)
     for clip in (clip for load in LOADS for clip in ten_class_clips(entries, load=load)):
         classes, _ = classify(classifier, clip.part(SEEN, 1).samples)
         confusion[0, clip.label] += np.bincount(classes, minlength=len(TEN_CLASSES))
-    return Row.of("cwru, last 30%: windows with the right class", confusion, [label.name for label in TEN_CLASSES])
+    return Score.of("cwru, last 30%: windows with the right class", confusion, [label.name for label in TEN_CLASSES])
 
 
 def _meaning(label: Label) -> str:

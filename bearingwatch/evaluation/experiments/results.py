@@ -14,7 +14,7 @@ from models.writing import replacing
 
 
 @dataclass(frozen=True)
-class Row:
+class Score:
     """`percent` has a figure for each seed, out of `count` cases in all. The confusion matrix has truth in its rows."""
 
     name: str
@@ -25,13 +25,13 @@ class Row:
     confusion: list[list[int]] | None = None
 
     @classmethod
-    def of(cls, name: str, confusions: np.ndarray, labels: list[str], paper: float | None = None) -> "Row":
+    def of(cls, name: str, confusions: np.ndarray, labels: list[str], paper: float | None = None) -> "Score":
         """The accuracy in `confusions` (seeds, labels, labels)."""
         percent = 100 * confusions.trace(axis1=1, axis2=2) / confusions.sum(axis=(1, 2))
         return cls(name, percent.tolist(), int(confusions.sum()), paper, labels, confusions.sum(axis=0).tolist())
 
     @classmethod
-    def share(cls, name: str, cases: Sequence[bool]) -> "Row":
+    def share(cls, name: str, cases: Sequence[bool]) -> "Score":
         return cls(name, [100 * float(np.mean(cases))], len(cases))
 
 
@@ -39,7 +39,7 @@ def confusion_of(truth: Sequence[int], named: Sequence[int] | np.ndarray, classe
     return np.bincount(np.asarray(truth, int) * classes + named, minlength=classes**2).reshape(classes, classes)
 
 
-def table_of(rows: Sequence[Row]) -> Table:
+def table_of(rows: Sequence[Score]) -> Table:
     table = Table("Result", "Ours, %", "Paper, %", "Of", box=None)
     for row in rows:
         spread = f" ± {np.std(row.percent, ddof=1):.2f}" if len(row.percent) > 1 else ""
@@ -48,7 +48,7 @@ def table_of(rows: Sequence[Row]) -> Table:
     return table
 
 
-def draw_confusions(rows: Sequence[Row], path: Path) -> None:
+def draw_confusions(rows: Sequence[Score], path: Path) -> None:
     """Draw the matrices of `rows`, which must all have one, side by side."""
     from matplotlib.figure import Figure
 

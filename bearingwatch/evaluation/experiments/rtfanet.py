@@ -14,7 +14,7 @@ from agent.recordings.manifest import Entry
 from agent.recordings.recording import open_recording
 from bearingwatch.evaluation.experiments.bench import Bench, Fold
 from bearingwatch.evaluation.experiments.common import RACES, card_for, measure_split, one_fold, race_entries
-from bearingwatch.evaluation.experiments.results import Row
+from bearingwatch.evaluation.experiments.results import Score
 from bearingwatch.evaluation.experiments.splits import at_random, by_rig, by_specimen, by_time, spread_windows
 from bearingwatch.teaching.labels import label_of
 from models.card import Card
@@ -50,20 +50,20 @@ _FEW_WINDOWS = 500
 _SWEEP = 0.6  # of the recorded speed; Ottawa's shafts about double theirs
 
 
-def ottawa(entries: Sequence[Entry], bench: Bench) -> Iterator[Row]:
+def ottawa(entries: Sequence[Entry], bench: Bench) -> Iterator[Score]:
     """Designs A to H. The first is the paper's main protocol."""
     for name, design in DESIGNS.items():
         yield from _measure(entries, bench, f"design {name}", design, design.paper)
 
 
-def inputs(entries: Sequence[Entry], bench: Bench) -> Iterator[Row]:
+def inputs(entries: Sequence[Entry], bench: Bench) -> Iterator[Score]:
     """Table 3. A single image fills both channels."""
     yield from _measure(entries, bench, "TFCF", _SMALL_IMAGES, 99.80)
     for image, paper in (("msst", 94.13), ("tmsst", 93.51), ("stft", 85.62)):
         yield from _measure(entries, bench, image.upper(), _SMALL_IMAGES, paper, images=(image, image))
 
 
-def attention(entries: Sequence[Entry], bench: Bench) -> Iterator[Row]:
+def attention(entries: Sequence[Entry], bench: Bench) -> Iterator[Score]:
     """Table 4."""
     variants: tuple[tuple[str, float, dict[str, Any]], ...] = (
         ("all three attentions", 99.80, {}),
@@ -76,7 +76,7 @@ def attention(entries: Sequence[Entry], bench: Bench) -> Iterator[Row]:
         yield from _measure(entries, bench, name, _SMALL_IMAGES, paper, **sizes)
 
 
-def ottawa_splits(entries: Sequence[Entry], bench: Bench) -> Iterator[Row]:
+def ottawa_splits(entries: Sequence[Entry], bench: Bench) -> Iterator[Score]:
     design = _SMALL_IMAGES
     yield from _measure(entries, bench, "random windows", design, 99.80)
     card = _card(bench, design)
@@ -88,7 +88,7 @@ def ottawa_splits(entries: Sequence[Entry], bench: Bench) -> Iterator[Row]:
 
 def _measure(
     entries: Sequence[Entry], bench: Bench, name: str, design: Design, paper: float | None, **sizes: Any
-) -> list[Row]:
+) -> list[Score]:
     if not bench.wants(name):
         return []
     card = _card(bench, design, **sizes)

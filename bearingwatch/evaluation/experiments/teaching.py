@@ -9,7 +9,7 @@ import numpy as np
 from agent.recordings.manifest import Entry
 from bearingwatch.evaluation.experiments.bench import Bench
 from bearingwatch.evaluation.experiments.models import by_rig, classify
-from bearingwatch.evaluation.experiments.results import Row, confusion_of
+from bearingwatch.evaluation.experiments.results import Score, confusion_of
 from bearingwatch.teaching.custom import plan_lesson
 from bearingwatch.teaching.labels import label_of
 from bearingwatch.teaching.reading import read_clip
@@ -22,7 +22,7 @@ _SPEED_GAP = 1.09  # recordings closer in speed than this ratio are of one nomin
 _FOREIGN_ENTRIES = 16  # of each other rig
 
 
-def teaching(entries: Sequence[Entry], bench: Bench) -> Iterator[Row]:
+def teaching(entries: Sequence[Entry], bench: Bench) -> Iterator[Score]:
     """Every rig that has all its labels at several speeds is taught; all other rigs serve as strangers."""
     folds = [(rig, own, speed) for rig, own in by_rig(entries, len(entries)) for speed in _whole_speeds(own)]
     if not folds:
@@ -60,7 +60,9 @@ def _taught(bench: Bench, name: str, entries: Sequence[Entry], seed: int) -> Cla
     return load_classifier(model)
 
 
-def _score_own(name: str, classifier: Classifier, entries: Sequence[Entry], rng: np.random.Generator) -> Iterator[Row]:
+def _score_own(
+    name: str, classifier: Classifier, entries: Sequence[Entry], rng: np.random.Generator
+) -> Iterator[Score]:
     card = classifier.model.card
     windows_in_second = max(1, int(card.rate / card.window))
     truth, named, familiar, wrong = [], [], [], []
@@ -75,16 +77,16 @@ def _score_own(name: str, classifier: Classifier, entries: Sequence[Entry], rng:
         familiar += [opinion.familiar for opinion in votes]
         wrong += [opinion.familiar and opinion.label != label for opinion in votes]
     confusion = confusion_of(truth, named, len(card.labels))
-    yield Row.of(f"{name}: its seconds named right", confusion[None], [label.name for label in card.labels])
-    yield Row.share(f"{name}: its votes familiar", familiar)
-    yield Row.share(f"{name}: its votes familiar and wrong", wrong)
+    yield Score.of(f"{name}: its seconds named right", confusion[None], [label.name for label in card.labels])
+    yield Score.share(f"{name}: its votes familiar", familiar)
+    yield Score.share(f"{name}: its votes familiar and wrong", wrong)
 
 
-def _score_strangers(name: str, classifier: Classifier, entries: Sequence[Entry]) -> Iterator[Row]:
+def _score_strangers(name: str, classifier: Classifier, entries: Sequence[Entry]) -> Iterator[Score]:
     familiar = []
     for entry in entries:
         clip = read_clip(entry, label=0, rate=classifier.model.card.rate)
         _, votes = classify(classifier, clip.samples)
         familiar += [opinion.familiar for opinion in votes]
     if familiar:
-        yield Row.share(f"{name}: other rigs' votes familiar", familiar)
+        yield Score.share(f"{name}: other rigs' votes familiar", familiar)

@@ -9,7 +9,7 @@ import msgspec
 from agent.recordings.manifest import Entry
 from bearingwatch.evaluation.experiments.bench import Bench, Fold
 from bearingwatch.evaluation.experiments.common import RACES, card_for, measure_split, one_fold, race_entries
-from bearingwatch.evaluation.experiments.results import Row
+from bearingwatch.evaluation.experiments.results import Score
 from bearingwatch.evaluation.experiments.splits import Sides, at_random, by_rig, by_specimen, by_time, spread_windows
 from bearingwatch.teaching.cwru import LOADS, TEN_CLASSES, ten_class_clips
 from bearingwatch.teaching.labels import label_of
@@ -24,7 +24,7 @@ _OWN_LOAD = (99.96, 99.86, 99.94, 99.93)  # Table 6
 _IMS_RATE, _IMS_WINDOWS, _IMS_BURSTS = 20480.0, 800, 5  # Table 8
 
 
-def cwru(entries: Sequence[Entry], bench: Bench) -> Iterator[Row]:
+def cwru(entries: Sequence[Entry], bench: Bench) -> Iterator[Score]:
     card = card_for(bench, "tfrcnn", TEN_CLASSES)
     loads = _load_windows(entries, card)
     yield from bench.measure("DS4", card, _recipe(card, 1200), lambda seed: one_fold(_ds4(loads, seed)), {"": 99.52})
@@ -38,7 +38,7 @@ def cwru(entries: Sequence[Entry], bench: Bench) -> Iterator[Row]:
         yield from bench.measure(f"DS{load}", card, one_load, fold, {f"tested on DS{load}": _OWN_LOAD[load]})
 
 
-def branches(entries: Sequence[Entry], bench: Bench) -> Iterator[Row]:
+def branches(entries: Sequence[Entry], bench: Bench) -> Iterator[Score]:
     both = card_for(bench, "tfrcnn", TEN_CLASSES)
     loads = _load_windows(entries, both)
     for name, paper, card in (
@@ -49,7 +49,7 @@ def branches(entries: Sequence[Entry], bench: Bench) -> Iterator[Row]:
         yield from bench.measure(f"{name} on DS4", card, _recipe(card), lambda s: one_fold(_ds4(loads, s)), {"": paper})
 
 
-def cwru_splits(entries: Sequence[Entry], bench: Bench) -> Iterator[Row]:
+def cwru_splits(entries: Sequence[Entry], bench: Bench) -> Iterator[Score]:
     ten = card_for(bench, "tfrcnn", TEN_CLASSES)
     loads = _load_windows(entries, ten)
     recipe = _recipe(ten)
@@ -69,7 +69,7 @@ def cwru_splits(entries: Sequence[Entry], bench: Bench) -> Iterator[Row]:
     yield from measure_split(bench, "another rig", replace(ten, labels=RACES), recipe, rigs, **counts)
 
 
-def ims(entries: Sequence[Entry], bench: Bench) -> Iterator[Row]:
+def ims(entries: Sequence[Entry], bench: Bench) -> Iterator[Score]:
     """The classes follow the dataset's notes, by which the paper's table swaps inner race and roller."""
     card = replace(card_for(bench, "tfrcnn", PARTS), rate=_IMS_RATE)
     # A test's last two bursts may be of the rig at rest.

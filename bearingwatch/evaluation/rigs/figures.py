@@ -30,15 +30,15 @@ class Counts:
 
 
 @dataclass(frozen=True)
-class Tally:
+class RecordCounts:
     damaged: Counts
     sound: Counts
 
 
 @dataclass(frozen=True)
 class RecordFigures:
-    total: Tally
-    by_rig: dict[str, Tally]
+    total: RecordCounts
+    by_rig: dict[str, RecordCounts]
     unlabelled: dict[str, Counts]  # by rig
     others: dict[str, Status]  # by name: records whose label is neither a part nor sound, such as `damaged`
 
@@ -119,8 +119,8 @@ def _by_rig(outcomes: Sequence[Outcome]) -> dict[str, list[Outcome]]:
     return groups
 
 
-def _tally(outcomes: Sequence[Outcome]) -> Tally:
-    return Tally(
+def _tally(outcomes: Sequence[Outcome]) -> RecordCounts:
+    return RecordCounts(
         damaged=_count([(entry, status) for entry, status in outcomes if entry.label in PARTS]),
         sound=_count([(entry, status) for entry, status in outcomes if entry.label in SOUND]),
     )

@@ -10,7 +10,7 @@ from typing import Any
 from agent.core.fleet import Measure
 from agent.diagnosis.parameters import DEFAULTS, Parameters
 from bearingwatch.evaluation.rigs.data import Rigs
-from bearingwatch.evaluation.rigs.figures import Figures, LifeFigures, Tally, score
+from bearingwatch.evaluation.rigs.figures import Figures, LifeFigures, RecordCounts, score
 from bearingwatch.evaluation.rigs.judges import Core
 
 Candidates = Mapping[str, Sequence[Any]]
@@ -70,7 +70,7 @@ def rig_costs(figures: Figures, rigs: Rigs) -> Costs:
     return costs
 
 
-def _record_cost(tally: Tally) -> float:
+def _record_cost(tally: RecordCounts) -> float:
     damaged, sound = tally.damaged, tally.sound
     return (
         _FALSE_ALARM * sound.alarm

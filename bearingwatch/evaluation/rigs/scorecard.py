@@ -10,7 +10,7 @@ from agent.config.sensors import DEFAULT_MODEL
 from agent.diagnosis.measure import measure
 from agent.recordings.recording import Recording
 from bearingwatch.evaluation.rigs.data import Given, read_rigs, told
-from bearingwatch.evaluation.rigs.figures import Figures, Tally, score, score_records
+from bearingwatch.evaluation.rigs.figures import Figures, RecordCounts, score, score_records
 from bearingwatch.evaluation.rigs.held_out import CANDIDATES, Candidates, choose_without_each
 from bearingwatch.evaluation.rigs.judges import Core, Peer
 from bearingwatch.evaluation.rigs.peers import network_alone, plain_rule
@@ -30,7 +30,7 @@ class Scorecard:
     chosen: dict[str, dict[str, float]]  # the parameters, by the rig that was left out
     plain_rule: Figures
     network: Figures  # only on the rigs that it was not trained on
-    disturbed: dict[str, Tally]
+    disturbed: dict[str, RecordCounts]
     synthetic: SyntheticFigures | None
 
 
@@ -68,7 +68,7 @@ def score_rigs(
     return Scorecard(development, left_out, chosen, plain, network, disturbed, synthetic)
 
 
-def disturb_speed(core: Core, records: Sequence[Recording]) -> dict[str, Tally]:
+def disturb_speed(core: Core, records: Sequence[Recording]) -> dict[str, RecordCounts]:
     """The figures of the records that state one steady speed, with it misstated, or swept."""
     steady = [record for record in records if record.entry.rpm and not record.speed]
     swept = [sweep_recording(record, shape) for record, shape in zip(steady, cycle(SHAPES))]

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from agent.diagnosis.verdict import Status
 from agent.text import printable
-from bearingwatch.evaluation.rigs.figures import Counts, Figures, LifeFigures, RecordFigures, Tally
+from bearingwatch.evaluation.rigs.figures import Counts, Figures, LifeFigures, RecordCounts, RecordFigures
 from bearingwatch.evaluation.rigs.scorecard import Scorecard
 from bearingwatch.evaluation.rigs.synthetic import SyntheticFigures
 
@@ -88,7 +88,7 @@ def _synthetic_tables(synthetic: SyntheticFigures) -> Iterator[Table]:
         yield _table(f"Synthetic records, given {given}", ("Kind", *_TALLY), rows)
 
 
-def _cells(tally: Tally) -> Row:
+def _cells(tally: RecordCounts) -> Row:
     damaged = astuple(tally.damaged) if tally.damaged.records else [None] * len(_DAMAGED)
     return [*damaged, *_sound_cells(tally.sound)]
 

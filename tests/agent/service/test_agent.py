@@ -5,6 +5,7 @@ import subprocess
 import threading
 from contextlib import closing
 from itertools import cycle
+from urllib.parse import unquote
 
 import pytest
 from kafka.partitioner import murmur2
@@ -66,7 +67,7 @@ def test_cwru_faults_reach_kcat_and_prometheus_and_healthy_sensors_stay_quiet(da
     events = [json.loads(line) for line in kcat(kafka, "-C", "-t", kafka.events_topic, "-e", "-q").splitlines()]
     faults = {"binary": "inner_race", odd: "inner_race", "counts": "outer_race", "kcat": "outer_race"}
     raised = [event for event in events if event["type"] == "bearingwatch.fault.raised"]
-    assert sorted((event["subject"], event["data"]["fault"]) for event in raised) == sorted(faults.items())
+    assert sorted((unquote(event["subject"]), event["data"]["fault"]) for event in raised) == sorted(faults.items())
     assert [event["data"]["state"] for event in events if event["subject"] == "good"] == ["healthy"]
 
     subprocess.run(["promtool", "check", "metrics"], input=agent.get("/metrics")[1], text=True, check=True)
