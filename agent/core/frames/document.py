@@ -16,6 +16,7 @@ Numbers = list[int | float]
 Samples = list[int | float | Numbers] | dict[str, Numbers]
 
 _NUMBER_AS_TEXT = r"^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+]?[0-9]+)?$"
+_MISSPELT = "Expected a number as JSON spells it, got other text"
 _OWN_KEYS = FrameKeys()
 
 
@@ -54,7 +55,7 @@ def read_headers(texts: dict[str, str]) -> Fields:
     try:
         return msgspec.convert(texts, Fields, strict=False)
     except msgspec.ValidationError as error:
-        raise Rejected("bad_field", f"in the headers: {error}") from None
+        raise Rejected("bad_field", f"in the headers: {_explained(error)}") from None
 
 
 def read_json(value: bytes, keys: FrameKeys | None) -> JsonFrame:
@@ -96,11 +97,16 @@ def _reading(value: bytes) -> Iterator[bytes]:
         yield value.removeprefix(b"\xef\xbb\xbf")
     except msgspec.ValidationError as error:
         no_number = re.search(r"(got `null`|out of range) - at `\$\.samples\[", str(error))
-        raise Rejected("not_finite" if no_number else "bad_field", str(error)) from None
+        raise Rejected("not_finite" if no_number else "bad_field", _explained(error)) from None
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         if b"NaN" in value or b"Infinity" in value:
             raise Rejected("not_finite", "the frame holds NaN or Infinity") from None
         raise Rejected("not_json", f"{error}; a binary frame needs a `dtype` header") from None
+
+
+def _explained(error: msgspec.ValidationError) -> str:
+    """The parser blames the type of a number in quotes, though only its spelling can be at fault."""
+    return re.sub(r"^Expected `(?:int|float)[^`]*`, got `str`", _MISSPELT, str(error))
 
 
 def _openings(value: bytes) -> int:

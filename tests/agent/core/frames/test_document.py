@@ -50,6 +50,12 @@ def test_other_text_is_no_number(fields):
         decode(PLAIN | fields)
 
 
+@pytest.mark.parametrize("fields", [{"rpm": "+1480"}, {"sequence": "007"}, {"samples": [".5"]}])
+def test_a_number_in_quotes_is_refused_for_its_spelling_and_not_its_type(fields):
+    with pytest.raises(Rejected, match=rf"a number as JSON spells it.* at `\$\.{next(iter(fields))}"):
+        decode(PLAIN | fields)
+
+
 @given(st.lists(st.tuples(*[st.integers(-9, 9) | st.floats(-9, 9)] * 3), min_size=1, max_size=40))
 def test_rows_give_the_frame_that_axes_do(rows):
     by_axis = decode(PLAIN | {"unit": "g", "samples": dict(zip("xyz", zip(*rows, strict=True), strict=True))})
