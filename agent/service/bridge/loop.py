@@ -12,6 +12,7 @@ from paho.mqtt.client import MQTTMessage
 from agent.config.settings import Settings
 from agent.core.frames.decode import Decoder
 from agent.service.bridge.copier import Copier
+from agent.service.bridge.overlap import Overlap
 from agent.service.bridge.records import record_of
 from agent.service.bridge.subscriber import Subscriber
 from agent.service.bridge.waiting import Waiting
@@ -30,6 +31,7 @@ class Bridge:
         self._decoder = Decoder(settings.sensors)
         self._subscriber = Subscriber(settings.mqtt, self._take)
         self._waiting = Waiting()
+        self._overlap = Overlap()
         self._stopping = False
         self._heard = False
         self._warned_of_qos = False
@@ -72,6 +74,8 @@ class Bridge:
 
     def _take(self, message: MQTTMessage) -> None:
         record = record_of(message, self._settings, self._decoder)
+        if record and self._overlap.is_echo(message):
+            record = None
         if record and not self._heard:
             self._heard = True
             log.info("the first message is on %r, from sensor %r", message.topic, (record.key or b"").decode())

@@ -15,6 +15,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from agent.config import limits
 from agent.config.mqtt import MqttSettings
+from agent.service.bridge.overlap import subscription_identifier
 from models.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -40,6 +41,7 @@ class Subscriber:
         self._client.on_message = lambda _client, _data, message: on_message(message)
         self._connect_at = 0.0
         self._subscribed = 0  # the latest connection on which the broker granted the topics
+        self._asked: dict[int | None, str] = {}  # filters that await the broker's answer, by packet identifier
         self._trouble: str | None = None
         self.connection = 0  # counts them, since an acknowledgement is good on its message's own connection alone
 
@@ -71,7 +73,7 @@ class Subscriber:
             self._report(f"cannot connect to {self._where}{' with TLS' if self._mqtt.tls else ''}: {error}")
         self._connect_at = time.monotonic() + _RETRY
 
-    def _on_connect(self, _client: Client, _data: Any, flags: ConnectFlags, reason: ReasonCode, _: Any) -> None:
+    def _on_connect(self, _client: Client, _data: Any, flags: ConnectFlags, reason: ReasonCode, offer: Any) -> None:
         if reason.getName() in _REFUSED_LOGIN:
             self._refused(f"{self._where} refuses the login ({reason}); check mqtt.username and mqtt.password")
         elif reason == "Unsupported protocol version":
@@ -81,16 +83,24 @@ class Subscriber:
         else:
             if self._subscribed and not flags.session_present:
                 log.warning("%s has lost the session, and any messages in it: turn its persistence on", self._where)
-            self._client.subscribe([(topic, _QOS) for topic in self._mqtt.topics])
+            marked = self._mqtt.protocol == "5" and bool(getattr(offer, "SubscriptionIdentifierAvailable", True))
+            self._asked = {self._subscribe(topic, marked=marked): topic for topic in self._mqtt.topics}
 
-    def _on_subscribe(self, _client: Client, _data: Any, _number: int, grants: list[ReasonCode], _: Any) -> None:
-        for topic, grant in zip(self._mqtt.topics, grants, strict=False):
-            if grant.is_failure:
-                self._refused(f"{self._where} refuses a subscription to {topic}: {grant}")
-            elif grant.value < _QOS:
-                log.warning("%s grants only QoS 0 for %s, so an outage loses messages", self._where, topic)
-        self._subscribed, self._trouble = self.connection, None
-        log.info("subscribed to %s on %s", ", ".join(self._mqtt.topics), self._where)
+    def _subscribe(self, topic: str, *, marked: bool) -> int | None:
+        """Returns the request's packet identifier."""
+        properties = Properties(PacketTypes.SUBSCRIBE)
+        properties.SubscriptionIdentifier = subscription_identifier(topic)
+        return self._client.subscribe(topic, _QOS, properties=properties if marked else None)[1]
+
+    def _on_subscribe(self, _client: Client, _data: Any, number: int, grants: list[ReasonCode], _: Any) -> None:
+        topic, grant = self._asked.pop(number), grants[0]
+        if grant.is_failure:
+            self._refused(f"{self._where} refuses a subscription to {topic}: {grant}")
+        elif grant.value < _QOS:
+            log.warning("%s grants only QoS 0 for %s, so an outage loses messages", self._where, topic)
+        if not self._asked:
+            self._subscribed, self._trouble = self.connection, None
+            log.info("subscribed to %s on %s", ", ".join(self._mqtt.topics), self._where)
 
     def _on_disconnect(self, _client: Client, _data: Any, _flags: Any, _reason: ReasonCode, _: Any) -> None:
         if self._subscribed == self.connection:

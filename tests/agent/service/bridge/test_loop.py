@@ -79,3 +79,12 @@ def test_tls_and_a_password_with_the_embedded_broker(tmp_path, start_bridge):
         assert wait_copied(kafka, 8) == 0
     _, shown, _ = run("check-config", "--config", bridge.config, "--no-broker")
     assert "**********" in shown and PASSWORD not in shown + bridge.log
+
+
+def test_a_message_that_fits_several_filters_of_the_session_is_copied_once(tmp_path, kafka, start_bridge):
+    with Mosquitto(tmp_path) as mosquitto:
+        start_bridge(kafka, {"port": mosquitto.port, "topics": ["vibration/#"]}).wait_for("subscribed").stop()
+        mosquitto.publish(numbered(0, 4))  # these wait under the former filter alone
+        start_bridge(kafka, {"port": mosquitto.port, "topics": ["vibration/+/+", "+/+/de"]}).wait_for("subscribed")
+        mosquitto.publish([*numbered(4, 8), *numbered(7, 12)])
+        assert wait_copied(kafka, 12) == 1  # the one that was published twice
