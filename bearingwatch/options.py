@@ -17,7 +17,8 @@ Rpm = Annotated[float | None, Option(help="Nominal shaft speed.")]
 Channel = Annotated[str | None, Option(help="A name, or a column counted from 1; x,y,z for three axes.")]
 RpmOrRange = Annotated[str | None, Option(help="Nominal shaft speed, or the range that it stays in, such as 600-1500.")]
 Bearing = Annotated[
-    str | None, Option(help="A catalogue name, elements/element diameter/pitch diameter[/angle], or 'bpfo=.. bpfi=..'.")
+    str | None,
+    Option(help="Such as 6311, 9/7.94/39.04 (elements/their diameter/pitch), 'bpfo=3.05 bpfi=4.95' or 6311+NU210."),
 ]
 
 _RANGES = {"rate": (limits.LOWEST_RATE, limits.HIGHEST_RATE), "rpm": (0, limits.HIGHEST_RPM)}
@@ -26,7 +27,7 @@ _RANGES = {"rate": (limits.LOWEST_RATE, limits.HIGHEST_RATE), "rpm": (0, limits.
 def fill_blanks(entries: list["Entry"], **options: Any) -> list["Entry"]:
     """Check the options, and give them to the entries that leave those fields out."""
     from agent.config.units import parse_unit
-    from agent.diagnosis.bearings import parse_bearing
+    from agent.diagnosis.bearings import parse_bearings
 
     given = {name: value for name, value in options.items() if value is not None}
     if isinstance(given.get("rpm"), str):
@@ -38,7 +39,7 @@ def fill_blanks(entries: list["Entry"], **options: Any) -> list["Entry"]:
     if "unit" in given:
         given["unit"] = parse_unit(given["unit"])
     if "bearing" in given:
-        parse_bearing(given["bearing"])
+        parse_bearings(given["bearing"])
     return [
         replace(entry, **{name: value for name, value in given.items() if _lacks(entry, name)}) for entry in entries
     ]

@@ -22,7 +22,7 @@ from agent.config.durations import parse_duration
 from agent.config.fields import parse_axes, parse_dtype, parse_rpm_range
 from agent.config.keys import FrameKeys
 from agent.config.units import StatedUnit, parse_unit, to_g
-from agent.diagnosis.bearings import parse_bearing
+from agent.diagnosis.bearings import parse_bearings
 from agent.diagnosis.machine import Machine
 from agent.diagnosis.verdict import IsoClass
 
@@ -32,7 +32,7 @@ _Rpm = Annotated[float, Field(gt=0, le=limits.HIGHEST_RPM)]
 
 
 def _known_bearing(text: str) -> str:
-    parse_bearing(text)
+    parse_bearings(text)
     return text
 
 
@@ -62,7 +62,7 @@ class SensorConfig(BaseModel):
     model: str = Field(default=DEFAULT_MODEL, description="A bundled model's name, or the path of a model file")
     bearing: Annotated[str, AfterValidator(_known_bearing)] | None = Field(
         default=None,
-        description="A catalogue name, elements/element diameter/pitch diameter[/contact angle], or bpfo=... bpfi=...",
+        description="A designation, elements/element diameter/pitch diameter[/angle], or bpfo=.. bpfi=..; + joins",
     )
     rpm: Annotated[float | str | None, PlainValidator(_speed, json_schema_input_type=_Rpm | str | None)] = Field(
         default=None, description="Nominal shaft speed, or the range that it stays in, such as 600-1500"
@@ -94,10 +94,9 @@ class SensorConfig(BaseModel):
 
     @cached_property
     def machine(self) -> Machine:
-        bearing = parse_bearing(self.bearing) if self.bearing else None
         rpm = parse_rpm_range(self.rpm) if isinstance(self.rpm, str) else (self.rpm, self.rpm) if self.rpm else None
         return Machine(
-            bearing=bearing,
+            bearings=parse_bearings(self.bearing),
             iso_class=self.iso_class,
             learn=self.learn,
             rpm=rpm,

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from agent.diagnosis.bearings import Bearing
+from agent.diagnosis.bearings import Bearing, Estimate
 from agent.diagnosis.verdict import IsoClass
 
 
 @dataclass(frozen=True)
 class Machine:
-    bearing: Bearing | None = None
+    bearings: tuple[Bearing | Estimate, ...] = ()
     iso_class: IsoClass | None = None
     learn: float = 86400.0  # seconds of running over which a baseline is learnt
     rpm: tuple[float, float] | None = None  # the lowest and the highest that the configuration gives

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from agent.diagnosis.bearings import Bearing, Estimate
 from agent.diagnosis.look import Look
 from agent.diagnosis.machine import Machine
 from agent.diagnosis.signals.echo import Echo, find_echo
@@ -106,16 +107,17 @@ def _normalise(samples: np.ndarray) -> tuple[np.ndarray, float]:
 def _vibration(
     shape: np.ndarray, spectrum: Spectrum, *, rms: float, rate: float, rpm: float | None, machine: Machine
 ) -> Vibration:
-    bearing = machine.bearing
     fastest_rpm = rpm or (machine.rpm and machine.rpm[1])
     shaft_hz = fastest_rpm / 60 if fastest_rpm else _FASTEST_SHAFT_HZ
-    orders = 4.4 * max(bearing.orders.values()) + 2 if bearing and fastest_rpm else _ORDERS
+    orders = max(map(_span, machine.bearings)) if machine.bearings and fastest_rpm else _ORDERS
     bins = max(round(min(orders * shaft_hz, rate / 5) * spectrum.seconds), 16)
     demodulated = demodulate(spectrum, bins=bins)
 
     echo = None
-    if bearing and bearing.ball and rpm and demodulated.spikiest_db > _NO_IMPACTS_DB:
-        echo = find_echo(demodulated.widest, ball_hz=bearing.ball * rpm / 60, seconds=spectrum.seconds)
+    if rpm and demodulated.spikiest_db > _NO_IMPACTS_DB:
+        balls = [one.ball for one in machine.bearings if isinstance(one, Bearing) and one.ball]
+        echoes = [find_echo(demodulated.widest, ball_hz=ball * rpm / 60, seconds=spectrum.seconds) for ball in balls]
+        echo = max(filter(None, echoes), key=lambda echo: echo.db, default=None)
     tones_hz, tones_db = find_tones(spectrum)
     return Vibration(
         rate=rate,
@@ -129,3 +131,10 @@ def _vibration(
         kurtosis=demodulated.kurtosis,
         echo=echo,
     )
+
+
+def _span(bearing: Bearing | Estimate) -> float:
+    """The orders that hold four harmonics of its fastest part, with their sidebands."""
+    if isinstance(bearing, Estimate):
+        return max(4.4 * bearing.inner_race[1] + 2, _ORDERS)
+    return 4.4 * max(bearing.orders.values()) + 2

@@ -82,11 +82,16 @@ def _sign(lines: LinesWitness) -> str:
 def _fit(part: Part | None, evidence: LinesEvidence) -> str:
     if part and evidence.lines:
         expected_hz = next(line.expected_hz for line in evidence.lines if line.part == part)
-        return f", where the {_NAMES[part]} is expected at {expected_hz:.1f} Hz"
+        whose = f" of {evidence.bearing}" if evidence.bearing else ""
+        return f", where the {_NAMES[part]}{whose} is expected at {expected_hz:.1f} Hz"
+    if part and evidence.estimated:
+        return f", which fits the {_NAMES[part]} of {evidence.bearing} by rates estimated from its designation"
     if part:
         return f", as those of a ball bearing's {_NAMES[part]} do"
     if evidence.lines:
         return ", which fits no one part of the given bearing: check the bearing, its speed and its neighbours"
+    if evidence.rpm and evidence.estimated:
+        return "; the bearing's rates are only estimated, so give its maker's to have the part named"
     if evidence.rpm:
         return "; give the bearing to have the part named"
     return "; the signal does not show the shaft's speed, so give the rpm and the bearing to have the part named"

@@ -84,6 +84,7 @@ class LinesEvidence:
     """`abstained` says why this witness cannot tell, or cannot rule damage out.
 
     `rpm` is the speed that the signal shows if `rpm_found`, else the stated one. `lines` need a bearing and a speed.
+    `bearing` is the given one that the row fits best, and `estimated` says that only its designation is known.
     """
 
     abstained: str | None = None
@@ -91,6 +92,8 @@ class LinesEvidence:
     lines: tuple[DefectLine, ...] = ()
     rpm_found: bool = False
     row: RowEvidence | None = None
+    bearing: str | None = None
+    estimated: bool = False
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from agent.core.events import Event
 from agent.core.fleet import Fleet, Measure
 from agent.core.frames.frame import Frame
 from agent.core.view import SensorView, TrendPoint, trend_point
-from agent.diagnosis.bearings import parse_bearing
+from agent.diagnosis.bearings import parse_bearings
 from agent.diagnosis.machine import Machine
 from agent.diagnosis.measure import measure
 from agent.diagnosis.parameters import DEFAULTS, Parameters
@@ -163,12 +163,12 @@ class Diagnoser:
         recording = source if isinstance(source, Recording) else open_recording(source)
         entry = recording.entry
         try:
-            bearing = parse_bearing(entry.bearing) if entry.bearing else None
+            bearings = parse_bearings(entry.bearing)
         except UserError as error:
             raise UserError(f"{entry.name}: {error}") from None
         sensor = fleet.sensor(name)
         scale = abs(entry.scale or 1.0) * to_g(_entry(source).unit)
-        machine = replace(self._machine, bearing=bearing, rpm=entry.rpm_range, scale=scale)
+        machine = replace(self._machine, bearings=bearings, rpm=entry.rpm_range, scale=scale)
         sensor.reconfigure(machine, sensor.model)
 
         seconds = _TRACKING_SECONDS if recording.speed else _BATCH_SECONDS

@@ -10,7 +10,7 @@ import numpy as np
 from agent.config.sensors import SensorConfig
 from agent.core.fleet import Fleet
 from agent.core.frames.decode import Decoder
-from agent.diagnosis.bearings import parse_bearing
+from agent.diagnosis.bearings import parse_bearings
 from agent.diagnosis.judge import Judge
 from agent.diagnosis.look import Look
 from agent.diagnosis.machine import Machine
@@ -68,7 +68,7 @@ class Watch:
     """One judge, fed look by look. `story` lists each new (state, fault)."""
 
     def __init__(self, *, bearing="6205", learn=60.0, iso_class=None):
-        self.machine = Machine(parse_bearing(bearing) if bearing else None, iso_class, learn)
+        self.machine = Machine(parse_bearings(bearing), iso_class, learn)
         self.judge, self.age, self.story = Judge(), 0.0, []
 
     @property

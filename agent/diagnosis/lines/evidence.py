@@ -1,5 +1,6 @@
 """A reading as the verdict shows it, with the reason why it cannot rule damage out, if there is one."""
 
+from agent.diagnosis.bearings import Estimate
 from agent.diagnosis.lines.reading import Reading
 from agent.diagnosis.lines.rows import sideband_heights
 from agent.diagnosis.lines.scene import Scene
@@ -18,6 +19,8 @@ def gather_evidence(reading: Reading, sign: Sign | None, scene: Scene) -> LinesE
         lines=tuple(_defect_line(part, reading, sign, scene) for part in reading.expected),
         rpm_found=bool(shaft and shaft.found),
         row=row,
+        bearing=scene.given.name if scene.given else None,
+        estimated=isinstance(scene.given, Estimate),
     )
 
 

@@ -4,6 +4,9 @@ A defect that is carried in and out of the load zone has sidebands as far apart 
 for an inner race, the cage's for a ball (McFadden and Smith 1984). An outer race stands still, and needs none.
 """
 
+import numpy as np
+
+from agent.diagnosis.bearings import Estimate
 from agent.diagnosis.lines.rows import Row, sideband_heights
 from agent.diagnosis.lines.scene import Scene
 from agent.diagnosis.verdict import Part
@@ -12,12 +15,14 @@ Windows = dict[Part, tuple[float, float]]  # the lowest and the highest rate, in
 
 
 def part_windows(scene: Scene) -> Windows:
-    """Where each part's row may lie. Without a bearing, only the races of the usual ball bearings have a place."""
+    """Where each part's row may lie. Without a bearing's rates, only the races have a place."""
     shaft, parameters = scene.shaft, scene.parameters
     if shaft is None:
         return {}
     if scene.bearing is None:
         usual: Windows = {"outer_race": parameters.outer_orders, "inner_race": parameters.inner_orders}
+        if isinstance(scene.given, Estimate):
+            usual = {"outer_race": scene.given.outer_race, "inner_race": scene.given.inner_race}
         return {part: (low * shaft.hz, high * shaft.hz) for part, (low, high) in usual.items()}
     windows: Windows = {}
     for part, order in scene.bearing.orders.items():
@@ -37,14 +42,13 @@ def parts_of(row: Row, windows: Windows, scene: Scene) -> list[Part]:
         and windows["ball"][0] <= 2 * row.hz <= windows["ball"][1]
     ):
         parts.append("ball")  # it strikes one race harder than the other, and so shows its spin
+    if isinstance(scene.given, Estimate) and _may_be_ball(row, scene.given, scene):
+        parts.append("ball")
     if "inner_race" not in parts:
         return parts
-    parameters = scene.parameters
-    if _sidebands_db(row, scene, orders=1) >= max(
-        parameters.visible_db, row.strength_db - parameters.sideband_depth_db
-    ):
+    if _has_sidebands(row, scene, orders=1):
         return ["inner_race"]
-    if scene.turns < parameters.fewest_turns:
+    if scene.turns < scene.parameters.fewest_turns:
         return []  # so few turns could not show sidebands
     return [part for part in parts if part != "inner_race"]
 
@@ -56,6 +60,21 @@ def speed_may_be_wrong(row: Row, scene: Scene) -> bool:
         return True
     as_high_db = _sidebands_db(row, scene, orders=1) - scene.parameters.lead_db / 2
     return _sidebands_db(row, scene, orders=0.5) >= max(scene.parameters.visible_db, as_high_db)
+
+
+def _may_be_ball(row: Row, estimate: Estimate, scene: Scene) -> bool:
+    """An estimated ball's range overlaps the races', so it takes the cage's sidebands too."""
+    lag = 1 - scene.parameters.wide_slip
+    (slowest, fastest), (low, high) = estimate.ball, estimate.cage
+    if not lag * slowest <= row.hz / scene.shaft_hz <= fastest:
+        return False
+    spacings = np.arange(lag * low, high, 0.5 / scene.turns)  # half a bin apart
+    return any(_has_sidebands(row, scene, orders=orders) for orders in spacings.tolist())
+
+
+def _has_sidebands(row: Row, scene: Scene, *, orders: float) -> bool:
+    needed_db = max(scene.parameters.visible_db, row.strength_db - scene.parameters.sideband_depth_db)
+    return _sidebands_db(row, scene, orders=orders) >= needed_db
 
 
 def _sidebands_db(row: Row, scene: Scene, *, orders: float) -> float:

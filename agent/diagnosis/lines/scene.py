@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from agent.diagnosis.bearings import Bearing
+from agent.diagnosis.bearings import Bearing, Estimate
 from agent.diagnosis.lines.shaft import Shaft
 from agent.diagnosis.measure import Features, Vibration
 from agent.diagnosis.parameters import Parameters
@@ -16,8 +16,13 @@ class Scene:
     envelope: Envelope  # of this look and those before it, added up
     looks: int  # that it adds up
     shaft: Shaft | None
-    bearing: Bearing | None
+    given: Bearing | Estimate | None  # the one of the sensor's bearings that the rows are held against
     parameters: Parameters
+
+    @property
+    def bearing(self) -> Bearing | None:
+        """Only if its rates are known. An estimate's are too wide for a fit to add weight to a row."""
+        return self.given if isinstance(self.given, Bearing) else None
 
     @property
     def shaft_hz(self) -> float:

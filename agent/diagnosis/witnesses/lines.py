@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from agent.diagnosis.history.known_rows import KnownRows
 from agent.diagnosis.lines.average import Average, add_look, sum_up
 from agent.diagnosis.lines.evidence import gather_evidence
+from agent.diagnosis.lines.fits import Fit, best_fit, weight
 from agent.diagnosis.lines.reading import Reading, read_rows
 from agent.diagnosis.lines.scene import Scene
 from agent.diagnosis.lines.shaft import find_shaft
@@ -52,22 +53,20 @@ class LinesWitness:
         parameters: Parameters,
     ) -> Sign | None:
         """Take in a look, after `running` seconds. Returns the sign of a row that has risen over its history."""
-        scene = self._add_up(look, machine, parameters)
-        reading = read_rows(scene)
         learnt &= self.known.looks >= parameters.fewest_looks
-        signs = self._row_signs(reading, scene, speed=speed, learnt=learnt)
-        signs += [sign for sign in impact_signs(reading, scene) if not (learnt and self._is_habit(sign, scene, speed))]
+        fits = [self._fit(scene, speed=speed, learnt=learnt) for scene in self._add_up(look, machine, parameters)]
+        scene, reading, signs = best_fit(fits)
         if not learnt:
             self.known.note(list(reading.rows), speed=speed, shaft_hz=scene.shaft_hz, parameters=parameters)
         elif self.always_suspect is None:
             self.always_suspect = self.suspect.on and not self.alarm.on
 
-        sign = max(signs, key=_weight, default=None)
+        sign = max(signs, key=weight, default=None)
         suspect = sign is not None and sign.margin_db > -parameters.suspect_db
         self._persist(sign if suspect else None, scene, running=running, may_clear=may_clear)
         if self._replaces_evidence(sign if suspect else None):
             self.sign, self.evidence = sign, gather_evidence(reading, sign, scene)
-        return max((one for one in signs if (one.rise_db or 0) > 0), key=_weight, default=None)
+        return max((one for one in signs if (one.rise_db or 0) > 0), key=weight, default=None)
 
     def name_risen(self, sign: Sign | None, parameters: Parameters) -> None:
         """While another witness is alarmed, a row too weak to raise an alarm may still name the part."""
@@ -88,7 +87,8 @@ class LinesWitness:
             return sign is not None and (sign.margin_db >= 0 or sign.kind == "row")
         return sign is not None or not self.suspect.on
 
-    def _add_up(self, look: Features, machine: Machine, parameters: Parameters) -> Scene:
+    def _add_up(self, look: Features, machine: Machine, parameters: Parameters) -> list[Scene]:
+        """A scene for each of the sensor's bearings."""
         vibration, rpm = look.vibration, look.running_rpm
         assert vibration
         shaft = find_shaft(vibration, rpm=rpm, rpm_range=machine.rpm, parameters=parameters)
@@ -96,7 +96,14 @@ class LinesWitness:
         shaft_hz = shaft.hz if shaft and precise else None
         self.average = add_look(self.average, vibration.envelope, rpm=rpm, shaft_hz=shaft_hz, parameters=parameters)
         envelope = sum_up(self.average, vibration.envelope, full_seconds=full_seconds(rpm), parameters=parameters)
-        return Scene(look, vibration, envelope, self.average.looks, shaft, machine.bearing, parameters)
+        bearings = machine.bearings or (None,)
+        return [Scene(look, vibration, envelope, self.average.looks, shaft, one, parameters) for one in bearings]
+
+    def _fit(self, scene: Scene, *, speed: float, learnt: bool) -> Fit:
+        reading = read_rows(scene)
+        signs = self._row_signs(reading, scene, speed=speed, learnt=learnt)
+        signs += [sign for sign in impact_signs(reading, scene) if not (learnt and self._is_habit(sign, scene, speed))]
+        return Fit(scene, reading, signs)
 
     def _row_signs(self, reading: Reading, scene: Scene, *, speed: float, learnt: bool) -> list[Sign]:
         known, parameters = self.known, scene.parameters
@@ -140,9 +147,3 @@ class LinesWitness:
         if part and margin_db >= 0 and self.alarm.on:
             to_name = 1 if fits_given_bearing else to_raise
             self.part.observe(part, needed=parameters.looks_to_rename if self.part.value else to_name)
-
-
-def _weight(sign: Sign) -> tuple[bool, bool, bool, float]:
-    """Of those that raise an alarm, the one that says most comes first: a part, or else a rate."""
-    alarming = sign.margin_db >= 0
-    return alarming, alarming and sign.part is not None, alarming and sign.row is not None, sign.margin_db

@@ -5,6 +5,7 @@ from contextlib import closing
 
 from agent.config.sensors import config_for
 from agent.config.settings import Settings
+from agent.diagnosis.bearings import Bearing, Estimate
 from agent.service.clients import broker_errors, make_consumer, partitions_of
 from models.file import load_model
 
@@ -30,6 +31,8 @@ def describe_sensor(settings: Settings, sensor: str) -> Iterator[str]:
     number = next((number for number, entry in enumerate(settings.sensors, 1) if entry is config), None)
     source = f"[[sensors]] entry {number}" if number else "no [[sensors]] entry, so it gets the defaults"
     yield from _table(f"Sensor {sensor!r} matches {source}", config.model_dump() | {"learn": f"{config.learn:g} s"})
+    for bearing in config.machine.bearings:
+        yield f"  {_rates(bearing)}"
     if not config.bearing:
         yield "  Without a bearing, damage must be plainer to be found, and often its part cannot be named."
     elif not config.rpm:
@@ -47,6 +50,14 @@ def describe_broker(settings: Settings) -> Iterator[str]:
         for name, count in counts.items()
     }
     yield from _table(f"Kafka at {kafka.bootstrap} answers", topics)
+
+
+def _rates(bearing: Bearing | Estimate) -> str:
+    if isinstance(bearing, Estimate):
+        ranges = (f"{part} {low:.2f} to {high:.2f}" for part, (low, high) in bearing.ranges.items())
+        return f"Orders of {bearing.name}, estimated from its designation: {', '.join(ranges)}."
+    orders = (f"{part} {order:.2f}" for part, order in bearing.orders.items())
+    return f"Orders of {bearing.name}: {', '.join(orders)}."
 
 
 def _table(title: str, rows: Mapping[str, object]) -> Iterator[str]:

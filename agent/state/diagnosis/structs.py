@@ -95,6 +95,8 @@ class LinesEvidence(Stored, frozen=True):
     lines: tuple[DefectLine, ...]
     rpm_found: bool
     row: RowEvidence | None
+    bearing: str | None
+    estimated: bool
 
 
 class Sign(Stored, frozen=True):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from scipy import fft
 
-from agent.diagnosis.bearings import parse_bearing
+from agent.diagnosis.bearings import Bearing, parse_bearings
 from agent.diagnosis.verdict import Part, Status
 from agent.recordings.recording import Recording
 from models.resampling import resample
@@ -44,8 +44,9 @@ def plain_rule(recording: Recording) -> Status:
     if len(signal) < 4 * _FLOOR_BINS:
         return Status()
     spectra = _spectra(signal, rate=recording.rate)
-    if entry.rpm and entry.bearing:
-        return _at_known_rates(spectra, parse_bearing(entry.bearing).orders, shaft_hz=entry.rpm / 60)
+    known = [bearing for bearing in parse_bearings(entry.bearing) if isinstance(bearing, Bearing)]
+    if entry.rpm and known:
+        return _at_known_rates(spectra, known[0].orders, shaft_hz=entry.rpm / 60)
     speeds = entry.rpm / 60 * _SPEED_ERRORS if entry.rpm else _SHAFT_HZ
     heights = _rows(spectra.raw, speeds * spectra.seconds, harmonics=8)
     return _at_any_rate(spectra, shaft_hz=speeds[heights.argmax()])

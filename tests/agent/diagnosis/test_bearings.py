@@ -1,6 +1,8 @@
 import pytest
 
-from agent.diagnosis.bearings import CATALOGUE, parse_bearing
+from agent.diagnosis.bearings import Estimate, parse_bearing, parse_bearings
+from agent.diagnosis.bearings.catalogue import CATALOGUE
+from agent.diagnosis.bearings.designations import estimate, read_designation
 from models.errors import UserError
 
 
@@ -28,6 +30,52 @@ def test_every_catalogue_entry_is_found_and_its_races_add_up_to_its_elements(nam
 @pytest.mark.parametrize("text", ["bpfo=3.05 bpfi=4.95", "BPFI = 4,95; BPFO = 3,05", "bpfo=3.05x, bpfi=4.95x"])
 def test_a_bearing_may_be_given_by_its_orders(text):
     assert parse_bearing(text).orders == {"outer_race": 3.05, "inner_race": 4.95}
+
+
+@pytest.mark.parametrize("text", ["SKF 6205-2RS1/C3GJN", "6205.2RSR.C3", "nsk 6205 DDU CM", "6205 M/C4VL0241"])
+def test_makers_names_and_suffixes_leave_a_catalogue_entry_as_it_is(text):
+    assert parse_bearings(text) == (CATALOGUE["6205"],)
+
+
+@pytest.mark.parametrize(
+    ("text", "plain"),
+    [
+        ("6311-2Z/C3", "6311"),
+        ("6010 2RS1", "6010"),
+        ("7310 BECBM", "7310"),
+        ("7205-B-TVP", "7205"),
+        ("NU 210 ECP/C3", "NU210"),
+        ("nj 2210-e-tvp2", "NJ2210"),
+        ("N 310", "N310"),
+        ("22216 EK/C3", "22216"),
+        ("22320-E1-XL", "22320"),
+        ("30208 J2/Q", "30208"),
+        ("HR 30310 J", "30310"),
+        ("32210", "32210"),
+        ("6205 ETN9", "6205E"),
+    ],
+)
+def test_a_standard_designation_gives_estimated_rates(text, plain):
+    (bearing,) = parse_bearings(text)
+    assert isinstance(bearing, Estimate) and (bearing,) == parse_bearings(plain) and bearing.name == text
+
+
+@pytest.mark.parametrize("name", [name for name in CATALOGUE if read_designation(name)])
+def test_the_estimate_holds_every_sourced_rate(name):
+    ranges = estimate(read_designation(name)).ranges
+    assert all(ranges[part][0] <= order <= ranges[part][1] for part, order in CATALOGUE[name].orders.items())
+    assert ranges["outer_race"][1] < CATALOGUE[name].inner_race
+
+
+def test_several_bearings_may_each_take_any_form():
+    bearings = parse_bearings("6311 + 9/7.94/39.04+bpfo=3.05 bpfi=4.95+6311-2Z")
+    assert [bearing.name for bearing in bearings] == ["6311", "9/7.94/39.04", "bpfo=3.05 bpfi=4.95"]
+
+
+@pytest.mark.parametrize(("text", "cause"), [("6311+", "unknown"), ("62205", "unknown"), ("6205+" * 9, "more than 4")])
+def test_a_bad_list_of_bearings_is_refused(text, cause):
+    with pytest.raises(UserError, match=cause):
+        parse_bearings(text)
 
 
 def test_a_ball_strikes_twice_in_a_spin():

@@ -10,7 +10,7 @@ from agent.config.sensors import SensorConfig
 from agent.core.fleet import Fleet
 from agent.core.sensor import Axis, Sensor
 from agent.core.view import picture_of
-from agent.diagnosis.bearings import parse_bearing
+from agent.diagnosis.bearings import parse_bearings
 from agent.recordings.manifest import read_manifest
 from agent.recordings.recording import open_recording
 from agent.state.checkpoint import decode_checkpoint, encode_checkpoint
@@ -87,7 +87,7 @@ def test_a_fault_in_iso_zone_d_is_critical_but_the_zone_alone_is_no_bearing_faul
 def test_a_new_model_or_bearing_keeps_the_open_fault_and_the_baseline():
     watch = tell(Watch().run(SOUND, 22), BALL, 3)
     watch.judge.change_model()
-    watch.judge.change_machine(watch.machine, replace(watch.machine, bearing=parse_bearing("6203")))
+    watch.judge.change_machine(watch.machine, replace(watch.machine, bearings=parse_bearings("6203")))
     assert watch.run(SOUND, 1).status.fault == "ball" and watch.judge.verdict().baseline.learnt == 1
     assert tell(watch, HEALTHY, 12).status.state == "healthy"
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from agent.diagnosis.bearings import parse_bearing
+from agent.diagnosis.bearings import parse_bearings
 from agent.diagnosis.judge import Judge
 from agent.diagnosis.machine import Machine
 from agent.diagnosis.measure import Features, Vibration
@@ -38,7 +38,7 @@ def judge(lines, *, bearing=None, stated=1.0, tones=SHAFT_TONES, turns=70, impac
     levels = Levels("g", rms, 1.0, 10.0, rest.get("whole_kurtosis", 3.0), rms, 1.0, 1.0)
     watcher = Judge()
     look = Features(seconds, seconds, stated and stated * 60 * SHAFT_HZ, 0.0, levels, None, vibration)
-    watcher.see(look, Machine(bearing and parse_bearing(bearing)))
+    watcher.see(look, Machine(parse_bearings(bearing)))
     watcher.conclude()
     return watcher.status.fault or watcher.status.state
 
