@@ -1,6 +1,6 @@
 """The `[[sensors]]` entries: what is known of a sensor beyond its frames."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -59,6 +59,7 @@ class SensorConfig(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
 
     match: str = Field(default="*", description="Shell-style pattern for sensor ids")
+    machine: str | None = Field(default=None, max_length=200, description="The machine that the sensor is on")
     model: str = Field(default=DEFAULT_MODEL, description="A bundled model's name, or the path of a model file")
     bearing: Annotated[str, AfterValidator(_known_bearing)] | None = Field(
         default=None,
@@ -93,7 +94,7 @@ class SensorConfig(BaseModel):
         return None if isinstance(self.rpm, str) else self.rpm
 
     @cached_property
-    def machine(self) -> Machine:
+    def machine_facts(self) -> Machine:
         rpm = parse_rpm_range(self.rpm) if isinstance(self.rpm, str) else (self.rpm, self.rpm) if self.rpm else None
         return Machine(
             bearings=parse_bearings(self.bearing),
@@ -104,9 +105,13 @@ class SensorConfig(BaseModel):
         )
 
 
+Listed = Mapping[str, SensorConfig]  # by the exact id
+
 _DEFAULTS = SensorConfig()
 
 
-def config_for(configs: Sequence[SensorConfig], sensor: str) -> SensorConfig:
-    """The first entry that fits the sensor's id, or the defaults."""
+def config_for(configs: Sequence[SensorConfig], sensor: str, *, listed: Listed | None = None) -> SensorConfig:
+    """That of the asset list, else the first entry that fits the sensor's id, else the defaults."""
+    if listed and sensor in listed:
+        return listed[sensor]
     return next((config for config in configs if fnmatchcase(sensor, config.match)), _DEFAULTS)

@@ -5,14 +5,14 @@ import tomllib
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, PrivateAttr, ValidationError, field_validator
 from pydantic_core import ErrorDetails
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict, SettingsError
 
 from agent.config.durations import parse_duration
 from agent.config.kafka import KafkaSettings
 from agent.config.mqtt import MqttSettings
-from agent.config.sensors import DEFAULT_MODEL, SensorConfig
+from agent.config.sensors import DEFAULT_MODEL, SensorConfig, config_for
 from models.errors import UserError
 
 
@@ -75,12 +75,23 @@ class Settings(BaseSettings):
     log: LogSettings = LogSettings()
     mqtt: MqttSettings = MqttSettings()
     sensors: list[SensorConfig] = []
+    assets: Path | None = Field(default=None, description="A CSV file with a row for each sensor.")
+
+    _listed: dict[str, SensorConfig] = PrivateAttr(default_factory=dict)
+
+    @property
+    def listed(self) -> dict[str, SensorConfig]:
+        """The sensors of the asset list, once `load_plant` has read it."""
+        return self._listed
+
+    def config_for(self, sensor: str) -> SensorConfig:
+        return config_for(self.sensors, sensor, listed=self.listed)
 
     @property
     def models(self) -> list[str]:
         """Every model that some sensor could get."""
         default = [] if any(config.match == "*" for config in self.sensors) else [DEFAULT_MODEL]
-        return list(dict.fromkeys([config.model for config in self.sensors] + default))
+        return list(dict.fromkeys([config.model for config in [*self.sensors, *self.listed.values()]] + default))
 
     @classmethod
     def settings_customise_sources(
@@ -105,12 +116,12 @@ def load_settings(path: Path | None = None) -> Settings:
     try:
         return Settings(**tables)
     except ValidationError as error:
-        raise UserError("bad configuration: " + "\n  ".join(map(_explain, error.errors()))) from None
+        raise UserError("bad configuration: " + "\n  ".join(map(explain, error.errors()))) from None
     except SettingsError as error:
         raise UserError(f"bad configuration: {error}; set one key at a time, as BEARINGWATCH_TABLE__KEY") from None
 
 
-def _explain(error: ErrorDetails) -> str:
+def explain(error: ErrorDetails) -> str:
     key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in error["loc"]).lstrip(".")
     if error["type"] == "extra_forbidden":
         return f"{key}: unknown key; allowed: {', '.join(_table_at(error['loc'][:-1]).model_fields)}"

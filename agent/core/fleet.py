@@ -139,8 +139,8 @@ class Fleet:
         config = self._config_for(name)
         classifier = self._classifiers[name] = self._classifier_for(config.model)
         model = classifier.model.digest if classifier else None
-        sensor = self.sensors[name] = restored or Sensor(name, config.machine, model)
-        sensor.reconfigure(config.machine, model)
+        sensor = self.sensors[name] = restored or Sensor(name, config.machine_facts, model)
+        sensor.reconfigure(config.machine_facts, model)
         return sensor
 
     def _examine(self, pieces: Sequence[tuple[Sensor, Piece]]) -> None:

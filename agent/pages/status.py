@@ -6,7 +6,7 @@ Searching and paging happen here and not in the browser, so a page costs about t
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from urllib.parse import urlencode
 
@@ -23,6 +23,7 @@ def respond(
     query: Mapping[str, str],
     verdicts: Callable[[], Mapping[str, Verdict]],
     view: Callable[[str], SensorView | None],
+    expected: Iterable[str] = (),
 ) -> tuple[int, str, bytes]:
     """Answer a GET with (status, content type, body). The query may hold `q`, `state`, `page` and `sensor`."""
     if path != "/":
@@ -48,6 +49,7 @@ def respond(
         tally=Counter(map(standing, fleet.values())),
         rows=[(sensor, fleet[sensor]) for sensor in listed],
         found=len(found),
+        unheard=[sensor for sensor in expected if sensor not in fleet],
         page=page,
         pages=pages,
         selected=selected,

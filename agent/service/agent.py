@@ -15,7 +15,7 @@ from agent.pages.status import respond
 from agent.service.clients import BrokerError
 from agent.service.health import Health
 from agent.service.http import Response, Server
-from agent.service.metrics import Meters, render_agent, render_sensors
+from agent.service.metrics import Meters, render_agent, render_listed, render_sensors
 from agent.service.session import Session
 from agent.service.worker.suspicion import Suspicion
 from models.errors import UserError
@@ -37,6 +37,7 @@ class Agent:
         self._classifier_for = cache(
             partial(load_classifier, device=settings.worker.device, threads=settings.worker.threads)
         )
+        self._listed_series = render_listed(settings.listed)
         self._stopping = threading.Event()
         self._session: Session | None = None
         self._error: BaseException | None = None
@@ -134,7 +135,7 @@ class Agent:
         if not self._page_slots.acquire(blocking=False):
             return _probe_response(["too many pages are being made; try again"])
         try:
-            return respond(path, query, self.verdicts, self.view)
+            return respond(path, query, self.verdicts, self.view, self._settings.listed)
         finally:
             self._page_slots.release()
 
@@ -144,7 +145,7 @@ class Agent:
         lag, unreadable = (session.probe.lag(), session.watch.roster.unreadable.copy()) if session else ({}, set())
         verdicts = self.verdicts()
         agent = render_agent(self._health.troubles, lag, len(verdicts))
-        return b"".join([counters, agent, *render_sensors(verdicts, unreadable)])
+        return b"".join([counters, agent, self._listed_series, *render_sensors(verdicts, unreadable)])
 
 
 def _probe_response(troubles: list[str]) -> Response:

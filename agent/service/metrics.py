@@ -5,6 +5,7 @@ from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, generate_latest
 
+from agent.config.sensors import Listed
 from agent.core.frames.rejected import REASONS
 from agent.diagnosis.verdict import Part, State, Verdict
 
@@ -132,9 +133,18 @@ def render_sensors(verdicts: Mapping[str, Verdict], unreadable: Iterable[str]) -
     )
 
 
+def render_listed(listed: Listed) -> bytes:
+    series = (f"{_label(sensor)},machine={_quoted(config.machine or '')}}} 1" for sensor, config in listed.items())
+    return _gauge("sensor_listed", "1 for each sensor of the asset list, whichever agent watches it.", series)
+
+
 def _label(sensor: str) -> str:
     """The opening of a label set."""
-    return '{sensor="' + sensor.replace("\\", r"\\").replace('"', r"\"").replace("\n", r"\n") + '"'
+    return "{sensor=" + _quoted(sensor)
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace("\\", r"\\").replace('"', r"\"").replace("\n", r"\n") + '"'
 
 
 def _gauge(name: str, help: str, series: Iterable[str]) -> bytes:

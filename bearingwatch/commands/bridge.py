@@ -14,11 +14,11 @@ def bridge(config: ConfigOption = None) -> None:
         raise UserError("the bridge needs the package paho-mqtt: in a checkout, run pip install '.[mqtt]'")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        from agent.config.settings import load_settings
+        from agent.recordings.assets import load_plant
         from agent.service.bridge.loop import Bridge
         from agent.service.logs import set_up_logging
 
-        settings = load_settings(config)
+        settings = load_plant(config)
         set_up_logging(settings.log)
         running = Bridge(settings)
         for stop in (signal.SIGTERM, signal.SIGINT):

@@ -16,14 +16,18 @@ def check_config(
     broker: Annotated[bool, typer.Option(help="Ask the broker for the topics.")] = True,
 ) -> None:
     """Show the configuration, what a sensor id would get, and whether the broker answers. Changes nothing."""
-    from agent.config.settings import load_settings
-    from agent.service.operator.checkup import describe_broker, describe_models, describe_sensor, describe_settings
+    from agent.recordings.assets import load_plant
+    from agent.service.operator import checkup
     from agent.text import printable
 
-    settings = load_settings(config)
-    lines = [*describe_settings(settings), *describe_models(settings)]
+    settings = load_plant(config)
+    lines = [
+        *checkup.describe_settings(settings),
+        *checkup.describe_models(settings),
+        *checkup.describe_plant(settings),
+    ]
     for name in [*(sensors or []), *(sensor or [])]:
-        lines += describe_sensor(settings, name)
+        lines += checkup.describe_sensor(settings, name)
     print(*map(printable, lines), sep="\n", flush=True)
     if broker:
-        print(*describe_broker(settings), sep="\n")
+        print(*checkup.describe_broker(settings), sep="\n")

@@ -27,7 +27,7 @@ def record(
 ) -> None:
     """Save sensors' frames from Kafka as WAV files, with a manifest to label and train on."""
     from agent.config.durations import parse_duration
-    from agent.config.settings import load_settings
+    from agent.recordings.assets import load_plant
     from agent.recordings.dates import parse_date
     from agent.service.operator.recorder import record_frames
     from agent.service.operator.search import find_event
@@ -36,7 +36,7 @@ def record(
         raise UserError("give the range in one way: --from and --to, or --last, or --event and --before")
     if not (sensors or event):
         raise UserError("name the sensors to record, or '*' for all")
-    settings = load_settings(config)
+    settings = load_plant(config)
     if bootstrap:
         settings = settings.model_copy(update={"kafka": settings.kafka.model_copy(update={"bootstrap": bootstrap})})
 

@@ -11,9 +11,9 @@ def reset(
     sensor: Annotated[str, typer.Argument(metavar="SENSOR", help="The sensor's id.")], config: ConfigOption = None
 ) -> None:
     """After a repair: clear a sensor's alarm and start a new baseline."""
-    from agent.config.settings import load_settings
+    from agent.recordings.assets import load_plant
     from agent.service.operator.reset import send_reset
 
-    settings = load_settings(config)
+    settings = load_plant(config)
     send_reset(settings, sensor)
     print(f"Sent to {settings.kafka.frames_topic}: {sensor!r} is reset after the frames that it has sent so far.")

@@ -17,11 +17,11 @@ def run(config: ConfigOption = None) -> None:
     """Watch the frames on Kafka; send events and serve metrics."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
-        from agent.config.settings import load_settings
+        from agent.recordings.assets import load_plant
         from agent.service.agent import Agent
         from agent.service.logs import set_up_logging
 
-        settings = load_settings(config)
+        settings = load_plant(config)
         set_up_logging(settings.log)
         agent = Agent(settings)
         for stop in (signal.SIGTERM, signal.SIGINT):

@@ -104,6 +104,15 @@ groups:
           summary: "{{ $labels.sensor }} has stopped sending."
           runbook: docs/metrics.md#sensorsilent
 
+      # A day is three of the rarest bursts. The look back bridges a restart of the agents.
+      - alert: SensorNeverSeen
+        expr: max by (sensor) (max_over_time(bearingwatch_sensor_listed[10m])) unless on (sensor) bearingwatch_sensor_state
+        for: 1d
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.sensor }} is on the asset list, but has never sent a frame."
+          runbook: docs/metrics.md#sensorneverseen
+
       - alert: SensorBroken
         expr: max by (sensor) (bearingwatch_sensor_state{state="sensor_fault"}) == 1
         for: 5m

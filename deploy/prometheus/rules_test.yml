@@ -190,6 +190,22 @@ tests:
               summary: fan sends a signal that cannot be vibration.
               runbook: docs/metrics.md#sensorbroken
 
+  - name: a listed sensor that no agent has heard fires after a day, though the agents restart
+    interval: 1m
+    input_series:
+      - {series: 'bearingwatch_sensor_listed{sensor="typo", machine="p", instance="a"}', values: 1x600 stale _x3 1x900}
+      - {series: 'bearingwatch_sensor_listed{sensor="pump", machine="p", instance="a"}', values: 1x1500}
+      - {series: 'bearingwatch_sensor_state{sensor="pump", state="healthy", instance="b"}', values: _x480 1x1020}
+    alert_rule_test:
+      - {alertname: SensorNeverSeen, eval_time: 23h}
+      - alertname: SensorNeverSeen
+        eval_time: 24h30m
+        exp_alerts:
+          - exp_labels: {sensor: typo, severity: warning}
+            exp_annotations:
+              summary: typo is on the asset list, but has never sent a frame.
+              runbook: docs/metrics.md#sensorneverseen
+
   - name: an agent that stays down fires, as does having none to scrape, but not a restart
     interval: 1m
     input_series:

@@ -11,7 +11,7 @@ import numpy as np
 from agent.config import limits
 from agent.config.fields import parse_axes, parse_dtype, parse_time
 from agent.config.keys import FrameKeys
-from agent.config.sensors import SensorConfig, config_for
+from agent.config.sensors import Listed, SensorConfig, config_for
 from agent.config.units import CONVERSIONS, parse_unit
 from agent.core.frames import document
 from agent.core.frames.document import Fields, Numbers, Samples
@@ -42,9 +42,11 @@ def sensor_of(key: bytes | None) -> str | None:
 class Decoder:
     """Reads JSON and binary frames, filling in what they leave out from the sensors' configuration."""
 
-    def __init__(self, configs: Sequence[SensorConfig], *, log_unused: bool = False) -> None:
+    def __init__(
+        self, configs: Sequence[SensorConfig], *, listed: Listed | None = None, log_unused: bool = False
+    ) -> None:
         """With `log_unused`, the keys of a JSON frame that mean nothing here are logged, once for each sensor."""
-        self._config_for = lru_cache(maxsize=_SENSORS_REMEMBERED)(partial(config_for, configs))
+        self._config_for = lru_cache(maxsize=_SENSORS_REMEMBERED)(partial(config_for, configs, listed=listed))
         self._any_keys = any(config.keys for config in configs)
         self._id_keys = dict.fromkeys([config.keys.sensor for config in configs if config.keys] + ["sensor"])
         self._log_unused = log_unused

@@ -1,9 +1,10 @@
 """The lines that `check-config` prints."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import closing
 
-from agent.config.sensors import config_for
+from agent.config.sensors import SensorConfig, config_for
 from agent.config.settings import Settings
 from agent.diagnosis.bearings import Bearing, Estimate
 from agent.service.clients import broker_errors, make_consumer, partitions_of
@@ -26,12 +27,23 @@ def describe_models(settings: Settings) -> Iterator[str]:
     yield from _table("Models", {name: f"{card.architecture} at {card.rate:g} Hz" for name, card in cards.items()})
 
 
+def describe_plant(settings: Settings) -> Iterator[str]:
+    """The listed sensors, machine by machine."""
+    machines: dict[str | None, dict[str, str]] = defaultdict(dict)
+    for sensor, config in settings.listed.items():
+        machines[config.machine][sensor] = _in_brief(config)
+    for machine, sensors in machines.items():
+        yield from _table(f"Machine {machine!r}" if machine else "Listed with no machine", sensors)
+
+
 def describe_sensor(settings: Settings, sensor: str) -> Iterator[str]:
-    config = config_for(settings.sensors, sensor)
-    number = next((number for number, entry in enumerate(settings.sensors, 1) if entry is config), None)
+    config, matching = settings.config_for(sensor), config_for(settings.sensors, sensor)
+    number = next((number for number, entry in enumerate(settings.sensors, 1) if entry is matching), None)
     source = f"[[sensors]] entry {number}" if number else "no [[sensors]] entry, so it gets the defaults"
+    if sensor in settings.listed:
+        source = f"a row of the asset list, over {source}" if number else "a row of the asset list"
     yield from _table(f"Sensor {sensor!r} matches {source}", config.model_dump() | {"learn": f"{config.learn:g} s"})
-    for bearing in config.machine.bearings:
+    for bearing in config.machine_facts.bearings:
         yield f"  {_rates(bearing)}"
     if not config.bearing:
         yield "  Without a bearing, damage must be plainer to be found, and often its part cannot be named."
@@ -50,6 +62,12 @@ def describe_broker(settings: Settings) -> Iterator[str]:
         for name, count in counts.items()
     }
     yield from _table(f"Kafka at {kafka.bootstrap} answers", topics)
+
+
+def _in_brief(config: SensorConfig) -> str:
+    bearings = [one.name + " (estimated)" * isinstance(one, Estimate) for one in config.machine_facts.bearings]
+    rpm = f"{config.rpm:g}" if isinstance(config.rpm, float) else config.rpm or "no"
+    return f"{' + '.join(bearings) or 'no bearing'}, {rpm} rpm"
 
 
 def _rates(bearing: Bearing | Estimate) -> str:

@@ -4,11 +4,10 @@ import math
 from collections import Counter, defaultdict
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import cache
 from itertools import takewhile
 from pathlib import Path
 
-from agent.config.sensors import config_for
 from agent.config.settings import Settings
 from agent.core.continuity import Continuity
 from agent.core.frames.decode import Decoder, sensor_of
@@ -58,7 +57,11 @@ def _scan(
     settings: Settings, patterns: list[str], archive: Archive, saved: Saved, *, start: float, end: float, since: float
 ) -> bool:
     """Returns false on meeting a clock so far ahead that frames of the range may lie before `since`."""
-    fits, decoder, config = matcher(patterns), Decoder(settings.sensors), cache(partial(config_for, settings.sensors))
+    fits, decoder, config = (
+        matcher(patterns),
+        Decoder(settings.sensors, listed=settings.listed),
+        cache(settings.config_for),
+    )
     places: defaultdict[str, Continuity] = defaultdict(Continuity)
     unfinished, kept = set(patterns), set()
     with closing(read_records(settings.kafka, settings.kafka.frames_topic, since=since)) as records:

@@ -58,7 +58,7 @@ def _sent_recently(settings: Settings, sensor: str, ends: dict[int, int], deadli
     unread = {TopicPartition(settings.kafka.frames_topic, partition): end for partition, end in ends.items() if end}
     if not unread:
         return False
-    decoder = Decoder(settings.sensors)
+    decoder = Decoder(settings.sensors, listed=settings.listed)
     with closing(make_consumer(settings.kafka, fetch_max_wait_ms=10)) as consumer:
         consumer.assign(list(unread))
         for partition, end in unread.items():

@@ -13,7 +13,6 @@ from typing import NamedTuple
 import numpy as np
 from kafka.consumer.fetcher import ConsumerRecord
 
-from agent.config.sensors import config_for
 from agent.config.settings import Settings
 from agent.core.events import Event
 from agent.core.fleet import Fleet
@@ -61,8 +60,8 @@ class Watch:
         suspicion: Suspicion,
     ) -> None:
         self._settings, self._classifier_for, self._suspicion = settings, classifier_for, suspicion
-        self._config_for = partial(config_for, settings.sensors)
-        self._decoder = Decoder(settings.sensors, log_unused=True)
+        self._config_for = settings.config_for
+        self._decoder = Decoder(settings.sensors, listed=settings.listed, log_unused=True)
         self._judging = threading.Lock()
         self._heard: set[str] = set()  # since the latest `publish`
         self._unsettled: set[str] = set()  # their published verdicts may lack a look

@@ -57,7 +57,7 @@ def test_the_environment_overrides_single_keys_of_the_file(load):
         (SASL, "also needs sasl_plain_password"),
         ("[http]\nlisten = '9847'", "http.listen: expected host:port"),
         ("[worker]\ndevice = 'gpu'", "worker.device: Input should be 'auto', 'cpu' or 'cuda'"),
-        ("[[sensors]]\n[[sensors]]\nrmp = 1", "sensors[2].rmp: unknown key; allowed: match, model"),
+        ("[[sensors]]\n[[sensors]]\nrmp = 1", "sensors[2].rmp: unknown key; allowed: match, machine, model"),
         ("[[sensors]]\nrpm = -1", "sensors[1].rpm: expected a speed over 0"),
         ("[sensors]\nrpm = 1", "head each entry [[sensors]]"),
         ("[kafka\n", "is not valid TOML"),
