@@ -44,7 +44,7 @@ def parse_time(value: str | float) -> float:
     except ValueError:
         raise UserError(f"time {value!r:.40} is neither RFC 3339 nor epoch seconds") from None
     if not 0 <= seconds < limits.LATEST_TIME:
-        raise UserError(f"time {value!r:.40} is not between 1970 and 9999; epoch times count seconds")
+        raise UserError(f"time {value!r:.40} is not between 1970 and 9999, if it counts seconds")
     return seconds
 
 

@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 _SENSORS_REMEMBERED = 2**16
 _KEYS_SHOWN = 12
 _ROW_AXES = {1: ("",), 2: ("x", "y"), 3: ("x", "y", "z")}
+_ROWS_THAT_SHOW_A_CLOCK = 64  # no vibration rises for so many samples on end
 _TICKS_A_SECOND = (1e3, 1e6, 1e9)
 _PRESENT = (1e9, 1e10)  # epoch seconds, 2001 to 2286; in finer ticks these lie past any time in seconds
 
@@ -200,7 +201,10 @@ def _from_rows(rows: list, named: tuple[str, ...] | None) -> tuple[tuple[str, ..
     if not columns or len(axes) != len(columns):
         expected = f"the axes are {','.join(named)}" if named else "a row is one moment, as [x, y, z]"
         raise Rejected("bad_length", f"the rows of `samples` hold {len(columns)} numbers, but {expected}")
-    return axes, _from_numbers(columns)
+    values = _from_numbers(columns)
+    if not named and len(rows) >= _ROWS_THAT_SHOW_A_CLOCK and (np.diff(values[0]) > 0).all():
+        raise Rejected("bad_length", "each row of `samples` begins with a time or a count; send accelerations alone")
+    return axes, values
 
 
 def _from_numbers(rows: list[Numbers]) -> np.ndarray:

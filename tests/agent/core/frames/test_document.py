@@ -64,6 +64,11 @@ def test_rows_give_the_frame_that_axes_do(rows):
     np.testing.assert_array_equal(frame.samples, by_axis.samples)
 
 
+def test_a_time_in_each_row_is_not_taken_for_an_axis():
+    with pytest.raises(Rejected, match="begins with a time"):
+        decode(PLAIN | {"samples": [[number / 12000, (-1) ** number] for number in range(100)]})
+
+
 def test_rows_take_the_names_of_the_axes():
     assert accepted(samples=[[0.5, 1.5]], axes="h,v").axes == ("h", "v")
     assert accepted(samples=[[0.5], [1.5]]).axes == ("",)
