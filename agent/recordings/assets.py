@@ -52,7 +52,7 @@ def read_assets(path: Path, configs: Sequence[SensorConfig], most: int) -> dict[
 def _configure(entry: SensorConfig, cells: Cells, sheet: Sheet) -> SensorConfig:
     given = {key: _parse(key, text, sheet) for key, text in cells.items() if key in _KEYS and not means_nothing(text)}
     try:
-        return SensorConfig(**entry.model_dump(exclude_unset=True) | given)
+        return SensorConfig.model_validate(entry.model_dump(exclude_unset=True) | given)
     except ValidationError as error:
         raise UserError("; ".join(map(explain, error.errors()))) from None
 
