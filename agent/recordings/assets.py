@@ -36,7 +36,8 @@ def read_assets(path: Path, configs: Sequence[SensorConfig], most: int) -> dict[
         raise UserError(f"{path} lists {len(rows):,} sensors, and worker.max_sensors is {most:,}")
     if sheet.other_columns:
         log.warning("%s: these columns are not read: %s", path, ", ".join(map(repr, sheet.other_columns)))
-    listed, lines = {}, {}
+    listed: dict[str, SensorConfig] = {}
+    lines: dict[str, int] = {}
     for line, cells in rows.items():
         try:
             if not (sensor := cells.get("sensor")):
