@@ -91,7 +91,8 @@ class BaselineWitness:
             self.evidence = BaselineEvidence(1.0, found.rise_db, (found.band * width, (found.band + 1) * width))
             self.level_rise_db = found.level_rise_db
             high = found.high or (found.raised and others.row_risen)
-            calm = found.calm and not others.row_risen
+            weak_row = others.row_risen and not others.alarmed  # a strong one's trace outlasts a repair
+            calm = found.calm and not weak_row
         else:
             self.evidence, self.level_rise_db = BaselineEvidence(progress), None
             high, calm = self._while_learning(comparable, levels, speed, parameters)
