@@ -19,6 +19,7 @@ RANGES = {
     "pulses": (1, 10**6),
 }
 
+_FACTORS = {("rate", "khz"): 1000, ("rpm", "hz"): 60}
 _LARGEST = 2**27  # bytes
 _HEADER_WITHIN = 50  # lines
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum(me)?|gesamt|count|average|mean)\b[\w :]{0,40}", re.IGNORECASE)
@@ -61,8 +62,9 @@ class Sheet:
         """`12,000` is twelve thousand if twelve is out of range, or if another cell shows that the mark is a point."""
         digits, unit = re.split(r"(?i)\s*(k?hz|rpm|$)", text)[:2]
         low, high = RANGES[name]
+        factor = _FACTORS.get((name, unit.lower()), 1)
         numbers = {mark: parse_number(digits, mark) for mark in ".,"}
-        values = {mark: n * (1000 if unit.lower() == "khz" else 1) for mark, n in numbers.items() if n is not None}
+        values = {mark: n * factor for mark, n in numbers.items() if n is not None}
         possible = {mark: value for mark, value in values.items() if low <= value <= high}
         if not possible:
             raise UserError(f"{name} {text!r:.40} is not a number from {low:g} to {high:g}")
@@ -126,9 +128,12 @@ def _checked(header: Header | None, form: Form) -> Header:
 
 def _read_rows(text: str, header: Header, form: Form) -> dict[int, Cells]:
     skipped, separator, names = header
-    reader = csv.reader(io.StringIO(text.split("\n", skipped)[-1]), delimiter=separator, skipinitialspace=True)
-    rows = {}
+    body = text.split("\n", skipped)[-1] + "\n\n"  # an open quote takes in this ending too
+    reader = csv.reader(io.StringIO(body), delimiter=separator, skipinitialspace=True)
+    rows, line, last_line = {}, skipped, body.count("\n")
     for cells in reader:
+        if cells and cells[-1].endswith("\n\n") and reader.line_num == last_line:
+            raise UserError(f"line {line + 1} opens a quote that is never closed")
         line, cells = skipped + reader.line_num, [cell.replace("\0", "").strip() for cell in cells]
         if not any(cells) or [_column(cell, form) for cell in cells] == names:
             continue

@@ -69,16 +69,21 @@ _OUTSIDE = {
     "3": (35, 37, 42, 47, 52, 62, 72, 80, 90, 100, 110, 120, 130, 140, 150, 160, 170, 190, 215, 260, 320, 420),
 }
 
-_MAKER = r"(?:SKF|FAG|INA|NSK|NTN|SNR|KOYO|NACHI|TIMKEN|ZKL)?"
+_MAKER = r"(?:SKF|FAG|INA|NSK|NTN|SNR|KOYO|NACHI|TIMKEN|ZKL)? ?(?:HR|E|4T)? ?"
+_ANY_SERIES = "|".join(re.sub(r"^([A-Z]+)", r"\1 ?", series) for series in _SERIES)
 _SIZE = r"[01]\d|2[01]|[2-8][02468]|9[0246]"  # from a bore of 110 mm on, they go in steps of 10 mm
-_SUFFIX = r"(?:(?:2(?=[RZ])|[A-Z/.])[A-Z0-9/.]*)?"  # seals, cage, clearance, grease
-_DESIGNATION = re.compile(f"{_MAKER}(?:HR|E)?({'|'.join(_SERIES)})({_SIZE})({_SUFFIX})")
+_SUFFIX = r"(?:(?:2(?=[A-Z])|[A-Z/. ])[A-Z0-9/. ]*)?"  # seals, cage, clearance, grease
+_DESIGNATION = re.compile(f"{_MAKER}({_ANY_SERIES})({_SIZE})({_SUFFIX})")
+_ANOTHER = re.compile(rf"\b(?:{_ANY_SERIES})(?:{_SIZE})")
+_MINIATURE = re.compile(r"(?<!\d)6[023][3-9]2[RZ]")  # 6082RS is a sealed 608, and no bearing of 410 mm
 
 
-def read_designation(name: str) -> Designation | None:
-    """`name` is in capitals, with no spaces or hyphens."""
-    found = _DESIGNATION.fullmatch(name)
-    return Designation(*found.groups()) if found else None
+def read_designation(text: str) -> Designation | None:
+    spelling = re.sub(r"[\s\-\u2010-\u2015]+", " ", text.upper()).strip()
+    found = _DESIGNATION.fullmatch(spelling)
+    if not found or _ANOTHER.search(found[3]) or _MINIATURE.search(spelling):
+        return None
+    return Designation(found[1].replace(" ", ""), found[2], found[3].strip())
 
 
 def estimate(designation: Designation) -> Estimate:

@@ -52,12 +52,15 @@ def test_makers_names_and_suffixes_leave_a_catalogue_entry_as_it_is(text):
         ("30208 J2/Q", "30208"),
         ("HR 30310 J", "30310"),
         ("32210", "32210"),
+        ("4T-32210", "32210"),
+        ("6311\u20132HRS", "6311"),
+        ("22216 EK + H316", "22216"),
         ("6205 ETN9", "6205E"),
     ],
 )
 def test_a_standard_designation_gives_estimated_rates(text, plain):
     (bearing,) = parse_bearings(text)
-    assert isinstance(bearing, Estimate) and (bearing,) == parse_bearings(plain) and bearing.name == text
+    assert isinstance(bearing, Estimate) and (bearing,) == parse_bearings(plain) and text.startswith(bearing.name)
 
 
 @pytest.mark.parametrize("name", [name for name in CATALOGUE if read_designation(name)])
@@ -75,6 +78,12 @@ def test_several_bearings_may_each_take_any_form():
 @pytest.mark.parametrize(("text", "cause"), [("6311+", "unknown"), ("62205", "unknown"), ("6205+" * 9, "more than 4")])
 def test_a_bad_list_of_bearings_is_refused(text, cause):
     with pytest.raises(UserError, match=cause):
+        parse_bearings(text)
+
+
+@pytest.mark.parametrize("text", ["608-2RS", "6082RS", "625 2Z", "6205/6203", "6311 NU 210", "6309-2Z/6311"])
+def test_neither_a_miniature_nor_a_pair_is_taken_for_another_bearing(text):
+    with pytest.raises(UserError, match="unknown bearing"):
         parse_bearings(text)
 
 

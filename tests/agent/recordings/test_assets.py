@@ -36,6 +36,11 @@ def test_a_list_reads_the_same_however_it_was_saved(tmp_path, how):
     assert plant(tmp_path, text, encoding=encoding).listed == plant(tmp_path, CLEAN).listed
 
 
+def test_a_speed_in_hertz_is_converted_and_only_a_total_is_left_out(tmp_path):
+    listed = plant(tmp_path, "sensor,machine,rpm\na,P,25 Hz\nmean well fan,,\nTotal,1,\n").listed
+    assert {sensor: config.rpm for sensor, config in listed.items()} == {"a": 1500, "mean well fan": None}
+
+
 def test_a_column_that_is_not_read_is_named(tmp_path, caplog):
     plant(tmp_path, "sensor,bearing type\np,6205\n")
     assert "'bearing type'" in caplog.text
@@ -49,6 +54,11 @@ def test_a_column_that_is_not_read_is_named(tmp_path, caplog):
         ("sensor,iso_class\na,big\n", "line 2: iso_class: .*large-rigid"),
         ("sensor,rpm\na,900\nb,900\na,1500\n", "line 4: sensor 'a' is also on line 2"),
         ("sensor,rpm\n,900\n", "line 2: it has no sensor"),
+        ('sensor,notes\na,"6 inch\nb,\n', "line 2 opens a quote"),
+        ("sensor,rpm\na,1.480\n", "line 2: .*thousands"),
+        ("sensor,learn (h)\na,24\n", "line 2: .*needs a unit"),
+        ("sensor,model\na,KSB Etanorm\n", "line 2: .*rename it"),
+        ("sensor\npump-7/*\n", "line 2: .*pattern"),
         ("id,rpm\na,900\n", "needs a heading `sensor`"),
         ("sensor,rpm\n", "lists no sensors"),
         ("sensor\na\nb\nc\nd\n", "max_sensors is 3"),

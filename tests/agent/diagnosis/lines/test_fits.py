@@ -46,6 +46,19 @@ def test_a_row_that_fits_different_parts_of_two_bearings_names_no_part():
     assert diagnose(struck, bearing="6205+bpfo=4.71 bpfi=7.29").state == "anomalous"
 
 
+@pytest.mark.parametrize(
+    ("geometry", "part", "given", "named"),
+    [
+        ("10/12.7/70", "outer_race", "6210+6203", None),
+        (GEOMETRY["6311"], "ball", "6311+6210", None),
+        (GEOMETRY["6311"], "inner_race", "6311+6203", "inner_race"),
+    ],
+)
+def test_an_estimated_bearing_has_its_say_beside_another(geometry, part, given, named):
+    verdict = diagnose(signal(geometry, part), bearing=given)
+    assert verdict.severity and (verdict.fault, verdict.defect_lines.bearing) == (named, given.replace("+", " or "))
+
+
 def test_the_bearing_that_was_named_outlasts_a_restart():
     machine = damaged("outer_race", 3, replace(SOUND, bearing=GEOMETRY["NU210"]))
     stream = Stream(bearing="6205+NU210", rpm=SOUND.rpm).run(machine, 3, seconds=2)
