@@ -9,6 +9,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from filelock import FileLock
+
 POM = Path(__file__).with_name("kafka-pom.xml")
 QUICK_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xmx512m"]
 
@@ -30,12 +32,13 @@ def wait_until(condition, what, timeout=60):
 def fetch_jars():
     cache = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "bearingwatch"
     jars = cache / f"kafka-{hashlib.sha256(POM.read_bytes()).hexdigest()[:12]}"
-    if not jars.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        partial = tempfile.mkdtemp(dir=cache)
-        goal = ["dependency:copy-dependencies", f"-DoutputDirectory={partial}"]
-        subprocess.run(["mvn", "--quiet", "--batch-mode", "--file", POM, *goal], check=True)
-        Path(partial).rename(jars)
+    cache.mkdir(parents=True, exist_ok=True)
+    with FileLock(jars.with_suffix(".lock")):  # the tests run in several processes
+        if not jars.exists():
+            partial = tempfile.mkdtemp(dir=cache)
+            goal = ["dependency:copy-dependencies", f"-DoutputDirectory={partial}"]
+            subprocess.run(["mvn", "--quiet", "--batch-mode", "--file", POM, *goal], check=True)
+            Path(partial).rename(jars)
     return jars
 
 
