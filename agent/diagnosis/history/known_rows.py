@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from agent.diagnosis.history.speed import same_speed
+from agent.diagnosis.lines.reading import Reading
 from agent.diagnosis.lines.rows import Row
 from agent.diagnosis.parameters import Parameters
 
-_MOST = 24
+_MOST = 48
 _NOTED = 3  # of each look, the strongest
 
 
@@ -24,9 +25,12 @@ class KnownRows:
     rows: list[KnownRow] = field(default_factory=list)
     looks: int = 0
 
-    def note(self, rows: list[Row], *, speed: float, shaft_hz: float, parameters: Parameters) -> None:
+    def note(self, reading: Reading, *, speed: float, shaft_hz: float, parameters: Parameters) -> None:
+        """A row that may be damage is noted even if explained ones are stronger, or it would later seem new."""
         self.looks += 1
-        for row in rows[:_NOTED]:
+        suspect_if_new_db = parameters.visible_db + parameters.growth_db - parameters.suspect_db
+        suspects = [one.row for one in reading.candidates if one.row.strength_db > suspect_if_new_db]
+        for row in dict.fromkeys(list(reading.rows)[:_NOTED] + suspects[:_NOTED]):
             twins = [
                 known for known in self._following(row, speed, parameters) if same_speed(known.speed, speed, parameters)
             ]

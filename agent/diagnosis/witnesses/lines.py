@@ -57,7 +57,7 @@ class LinesWitness:
         fits = [self._fit(scene, speed=speed, learnt=learnt) for scene in self._add_up(look, machine, parameters)]
         scene, reading, signs = best_fit(fits)
         if not learnt:
-            self.known.note(list(reading.rows), speed=speed, shaft_hz=scene.shaft_hz, parameters=parameters)
+            self.known.note(reading, speed=speed, shaft_hz=scene.shaft_hz, parameters=parameters)
         elif self.always_suspect is None:
             self.always_suspect = self.suspect.on and not self.alarm.on
 
