@@ -66,6 +66,7 @@ class Judge:
         else:
             self.activity.see(look, Falls(), parameters)
             self.baseline.pause()
+            self.lines.pause(look.age)
         self._decide(parameters)
 
     def conclude(self, parameters: Parameters = DEFAULTS) -> None:
@@ -114,6 +115,7 @@ class Judge:
         self.activity.see(look, falls, parameters)
         if self.activity.stopped or self.activity.flaw.value not in (None, "saturated"):
             self.baseline.pause()
+            self.lines.pause(look.age)
             return
 
         # 3. Hear the witnesses. Lines can be read in a saturated signal, and in one that may be of rest.

@@ -68,6 +68,11 @@ class LinesWitness:
             self.sign, self.evidence = sign, gather_evidence(reading, sign, scene)
         return max((one for one in signs if (one.rise_db or 0) > 0), key=weight, default=None)
 
+    def pause(self, age: float) -> None:
+        """A sign has not lasted for the time that the machine stood, so a stop and a start are not two of a kind."""
+        if not self.alarm.on:
+            self.alarm.state.since = age
+
     def name_risen(self, sign: Sign | None, parameters: Parameters) -> None:
         """While another witness is alarmed, a row too weak to raise an alarm may still name the part."""
         if sign and sign.part and not self.part.value:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from agent.recordings.manifest import read_manifest
 from agent.recordings.recording import open_recording
 from simulator.synthetic import Cavitation, Pistons, random_machine, render, steady
-from tests.support.judging import RATE, RPM, SOUND, Stream, damaged, rough
+from tests.support.judging import RATE, RPM, SOUND, Stream, Watch, damaged, impacts, rough
 
 KNOWN = {"rpm": RPM, "bearing": "6205"}
 DAMAGE = st.sampled_from([damaged("inner_race", 3), rough(9)])
@@ -184,3 +184,12 @@ def test_a_belt_that_has_always_been_suspect_raises_no_alarm_by_chance():
     for number in range(32):
         stream.send(render(belt, seconds=1, start=600 * number), every=600)
     assert "suspect" in stream.states and not any(status.severity for status in stream.statuses)
+
+
+def test_a_row_as_a_machine_stops_and_another_as_it_starts_have_not_lasted():
+    watch = Watch(bearing=None).run(SOUND, 14, every=100)
+    rattle = render(SOUND, seconds=3) + impacts(3.4 * RPM / 60, seconds=3, level=0.2)
+    rest = np.random.default_rng(1).normal(0, 0.0003, len(rattle))
+    for samples, every in [(rattle, 3), (rest, 100), (rattle, 3)]:
+        watch.see(samples, every=every)
+    assert [state for state, _ in watch.story if state in ("stopped", "anomalous", "fault")] == ["stopped"]
