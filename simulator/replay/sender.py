@@ -10,7 +10,7 @@ from typing import Any
 from kafka.errors import KafkaError, KafkaTimeoutError
 
 from agent.config.kafka import KafkaSettings
-from agent.core.frames.encode import Encoding, encode_frame
+from agent.core.frames.encode import Encoding, encode_frame, spell_samples
 from agent.core.frames.frame import Frame
 from agent.service.clients import BrokerError, make_producer
 
@@ -43,6 +43,7 @@ def send_frames(
     stop, sent = stop or Event(), Sent()
     unconfirmed: deque[tuple[Any, str, int]] = deque()
     queued = 0
+    samples, spelt = None, None
 
     def confirm(down_to: int) -> None:
         nonlocal queued
@@ -62,7 +63,9 @@ def send_frames(
                 confirm(down_to=0)
             if stop.wait(early) if early > 0 else stop.is_set():
                 break
-            key, value, headers = encode_frame(frame, encoding)
+            if encoding == "json" and frame.samples is not samples:  # a frame's copies share their samples
+                samples, spelt = frame.samples, spell_samples(frame)
+            key, value, headers = encode_frame(frame, encoding, spelt=spelt)
             unconfirmed.append((producer.send(kafka.frames_topic, value, key, headers), frame.sensor, len(value)))
             queued += len(value) + _RECORD_OVERHEAD
             confirm(down_to=_MOST_UNCONFIRMED)

@@ -14,16 +14,19 @@ _GAPS = 2.0 ** (np.arange(256).clip(1) - 150)
 _DECIMAL_SCALES = 10.0 ** np.ceil(-np.log10(_GAPS / 2))
 
 
-def encode_frame(frame: Frame, encoding: Encoding) -> tuple[bytes, bytes, list[tuple[str, bytes]]]:
-    """The record's key, value and headers. `int16` scales each frame to its own peak."""
+def encode_frame(
+    frame: Frame, encoding: Encoding, *, spelt: msgspec.Raw | None = None
+) -> tuple[bytes, bytes, list[tuple[str, bytes]]]:
+    """The record's key, value and headers. `int16` scales each frame to its own peak.
+
+    `spelt` is what `spell_samples` gave for the same samples, if that is at hand.
+    """
     stated = {"time": frame.time, "rate": frame.rate, "unit": frame.unit, "rpm": frame.rpm, "sequence": frame.sequence}
     fields: dict[str, object] = {name: value for name, value in stated.items() if value is not None}
     key = frame.sensor.encode()
     named = frame.axes != ("",)
     if encoding == "json":
-        rows = _short_decimals(frame.samples)
-        samples = dict(zip(frame.axes, rows, strict=True)) if named else rows[0]
-        document = {"sensor": frame.sensor, **fields, "samples": samples}
+        document = {"sensor": frame.sensor, **fields, "samples": spelt or spell_samples(frame)}
         return key, msgspec.json.encode(document, enc_hook=np.generic.item), []
 
     fields["dtype"] = encoding
@@ -37,6 +40,13 @@ def encode_frame(frame: Frame, encoding: Encoding) -> tuple[bytes, bytes, list[t
     else:
         value = interleaved.astype("<f4", copy=False).tobytes()
     return key, value, [(name, str(text).encode()) for name, text in fields.items()]
+
+
+def spell_samples(frame: Frame) -> msgspec.Raw:
+    """As JSON, which is most of the work of encoding a frame."""
+    rows = _short_decimals(frame.samples)
+    samples = rows[0] if frame.axes == ("",) else dict(zip(frame.axes, rows, strict=True))
+    return msgspec.Raw(msgspec.json.encode(samples))
 
 
 def _short_decimals(samples: np.ndarray) -> list[list[float]]:
