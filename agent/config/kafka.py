@@ -87,6 +87,8 @@ class KafkaSettings(BaseModel):
     events_topic: Topic = "vibration.events"
     state_topic: Topic = "vibration.state"
     rejected_topic: Topic = "vibration.rejected"
+    machines_topic: Topic = "vibration.machines"
+    evidence_topic: Topic = "vibration.evidence"
     client: dict[str, Any] = Field(
         default={}, description="Options for kafka-python; each client takes those that it knows."
     )
@@ -112,10 +114,15 @@ class KafkaSettings(BaseModel):
         _check_mechanism(options)
         return options
 
+    @property
+    def written_topics(self) -> list[str]:
+        return [self.events_topic, self.state_topic, self.rejected_topic, self.machines_topic, self.evidence_topic]
+
     @model_validator(mode="after")
     def _check_topics_differ(self) -> Self:
-        if len({self.frames_topic, self.events_topic, self.state_topic, self.rejected_topic}) < 4:
-            raise ValueError("frames_topic, events_topic, state_topic and rejected_topic must all differ")
+        topics = [self.frames_topic, *self.written_topics]
+        if twice := [name for name in topics if topics.count(name) > 1]:
+            raise ValueError(f"the topics must all differ, and {twice[0]} is named for two of them")
         return self
 
 

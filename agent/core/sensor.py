@@ -7,18 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from agent.config import limits
+from agent.core.answers import Answer
 from agent.core.continuity import Continuity
 from agent.core.cutter import Cutter, Mark
 from agent.core.events import Event, make_event
+from agent.core.timeline import Timeline
 from agent.core.view import SensorView, Trend, picture_of, trend_point
 from agent.diagnosis.judge import Judge
 from agent.diagnosis.machine import Machine
 from agent.diagnosis.measure import Features
 from agent.diagnosis.parameters import Parameters
-from agent.diagnosis.verdict import Levels, Status, Verdict
+from agent.diagnosis.verdict import STATES_BY_CONCERN, Levels, Status, Verdict
 from models.opinion import Opinion
 
-_CONCERN = ("stopped", "unknown", "healthy", "suspect", "silent", "sensor_fault", "anomalous", "fault")
 _SEVERITY = (None, "warning", "critical")
 _AXIS_FORGOTTEN = 86400.0  # seconds of the sensor's age after which an axis that is no longer sent has no say
 
@@ -49,6 +50,8 @@ class Sensor:
     axes: dict[str, Axis] = field(default_factory=dict)
     status: Status = field(default_factory=Status)  # as the latest event gave it
     trend: Trend = field(default_factory=Trend)
+    timeline: Timeline = field(default_factory=Timeline)
+    answer: Answer | None = None  # the operator's latest
 
     @property
     def cadence(self) -> float | None:
@@ -68,6 +71,7 @@ class Sensor:
             axis.age = age
             axis.looks += 1
         self.axes = {name: axis for name, axis in self.axes.items() if age - axis.age < _AXIS_FORGOTTEN}
+        self.timeline.note_look(mark.time, quiet=all(axis.judge.quiet for axis in self.axes.values()))
         events = self._announce(mark)
         if (events or age >= self.trend.due) and (point := trend_point(mark.time, self.verdict())):
             self.trend.add(point, age)
@@ -83,6 +87,7 @@ class Sensor:
     def reset(self, time: float) -> list[Event]:
         """Forget the alarm, the baseline and the signal from before a repair."""
         self.axes, self.vote = {}, []
+        self.timeline.quiet_at = None
         self.cutter.discard()
         return self._announce(Mark(time, (-1, time, 0)))
 
@@ -136,7 +141,7 @@ class Sensor:
         """Among equally bad axes the one already announced stays, so that two parts do not take turns."""
 
         def concern(status: Status) -> tuple[bool, int, int, bool]:
-            rank = _CONCERN.index(status.state)
+            rank = STATES_BY_CONCERN.index(status.state)
             return status.fault is not None, rank, _SEVERITY.index(status.severity), status == self.status
 
         return max((axis.judge.status for axis in self._heard_axes().values()), key=concern, default=Status())
@@ -145,6 +150,7 @@ class Sensor:
         previous, self.status = self.status, self._worst_status()
         if self.status == previous:
             return []
+        self.timeline.note_change(mark.time, before=previous, after=self.status)
         return [make_event(self.id, time=mark.time, position=mark.position, previous=previous, verdict=self.verdict())]
 
 

@@ -45,6 +45,15 @@ class Judge:
     def alarmed(self) -> bool:
         return self.classifier.alarmed or self.lines.alarm.on or self.baseline.alarm.on
 
+    @property
+    def heading_for_alarm(self) -> bool:
+        """Whether the latest looks speak for raising one, or for keeping the one that is open."""
+        return self.classifier.alarmed or self.lines.alarm.state.pending or self.baseline.alarm.state.pending
+
+    @property
+    def quiet(self) -> bool:
+        return self.status.state == "healthy" and not (self.heading_for_alarm or self.lines.suspect.state.pending)
+
     def hear(self, opinion: "Opinion", parameters: Parameters = DEFAULTS) -> None:
         if self.activity.stopped or self.activity.flaw.value:
             return

@@ -9,7 +9,10 @@ State = Literal["healthy", "suspect", "anomalous", "fault", "stopped", "sensor_f
 Severity = Literal["warning", "critical"]
 Zone = Literal["A", "B", "C", "D"]
 Interference = Literal["mains", "shaft", "drive", "slower_row"]
+Condition = Literal["unbalance", "misalignment", "looseness", "friction"]
 IsoClass = Literal["large-rigid", "large-flexible", "medium-rigid", "medium-flexible"]
+
+STATES_BY_CONCERN = ("stopped", "unknown", "healthy", "suspect", "silent", "sensor_fault", "anomalous", "fault")
 
 
 class Status(NamedTuple):
@@ -106,6 +109,15 @@ class BaselineEvidence:
 
 
 @dataclass(frozen=True)
+class Outlook:
+    """How an alarm's evidence grows, in hours of running. `hours` are the fewest and the most that are left."""
+
+    trend: Literal["steady", "growing", "jumped"]
+    doubling_hours: float | None = None
+    hours: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
 class Verdict:
     state: State
     fault: Part | None
@@ -116,3 +128,5 @@ class Verdict:
     defect_lines: LinesEvidence | None = None
     baseline: BaselineEvidence | None = None
     axis: str | None = None
+    condition: Condition | None = None
+    outlook: Outlook | None = None

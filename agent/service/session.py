@@ -1,4 +1,4 @@
-"""One membership of the consumer group: five threads and their queues. After an error, the agent starts another."""
+"""One membership of the consumer group: its threads and their queues. After an error, the agent starts another."""
 
 import threading
 import time
@@ -50,6 +50,7 @@ class Session:
             self._reader = clients.enter_context(closing(Reader(kafka, inbox, health, meters)))
             self._outbox = Outbox(kafka, health, meters)
             clients.callback(self._outbox.writer.close)
+            clients.callback(self._outbox.extras.writer.close)
             self._committer = Committer(kafka, self._outbox, self._reader, health)
             clients.pop_all()  # from here on, each is closed by its own thread
         spare = (settings.worker.threads or usable_cores()) - 1  # the worker needs a core to itself to answer promptly
@@ -65,6 +66,7 @@ class Session:
         others = [
             self._start("worker", self._work),
             self._start("writer", self._outbox.run),
+            self._start("extras", self._outbox.extras.run),
             self._start("committer", self._committer.run),
             self._start("probe", lambda: self.probe.run(self._closed)),
         ]

@@ -54,7 +54,8 @@ def real_kafka(apache_kafka):
 
 def fresh_topics(**connection):
     name = uuid.uuid4().hex[:8]
-    topics = {f"{kind}_topic": f"{name}.{kind}" for kind in ("frames", "events", "state", "rejected")}
+    kinds = ("frames", "events", "state", "rejected", "machines", "evidence")
+    topics = {f"{kind}_topic": f"{name}.{kind}" for kind in kinds}
     return KafkaSettings(group=name, **topics, **connection)
 
 

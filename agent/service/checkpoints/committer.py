@@ -28,9 +28,10 @@ class Save:
 
 class Committer:
     def __init__(self, kafka: KafkaSettings, outbox: Outbox, reader: Reader, health: Health) -> None:
-        self._outbox, self._reader = outbox, reader
+        self._reader = reader
+        self._outgoing = [outbox.batches, outbox.extras.batches]
         self._beat = partial(health.beat, "committer")
-        self._saves: Backlog[tuple[Save, int]] = Backlog()
+        self._saves: Backlog[tuple[Save, list[int]]] = Backlog()
         self._writer = Writer("committer", kafka, health, self._saves.closed)
         self._tombstones: list[Record] = []
 
@@ -41,21 +42,22 @@ class Committer:
     def submit(self, save: Save) -> None:
         """Every event of the state in it must be in the outbox already."""
         size = sum(record.size for record in save.parts + save.checkpoints)
-        self._saves.post((save, self._outbox.batches.posted), size=size)
+        self._saves.post((save, [backlog.posted for backlog in self._outgoing]), size=size)
 
     def run(self) -> None:
         with closing(self._writer), suppress(Closed):
-            for save, event_batches in self._saves.jobs(self._beat):
-                self._commit(save, event_batches)
+            for save, posted in self._saves.jobs(self._beat):
+                self._commit(save, posted)
 
     def close(self, timeout: float) -> None:
         """Give what is waiting this long to be stored."""
         self._saves.close(timeout)
 
-    def _commit(self, save: Save, event_batches: int) -> None:
+    def _commit(self, save: Save, posted: list[int]) -> None:
         """The commit order. Kafka has acknowledged each step before the next begins."""
-        # 1. Events: an agent that starts from a checkpoint does not find the events before it again.
-        self._wait_for_outbox(event_batches)
+        # 1. Events, summaries and evidence: an agent that starts from a checkpoint does not find those before it again.
+        for backlog, batches in zip(self._outgoing, posted, strict=True):
+            self._wait_for(backlog, batches)
 
         # 2. Parts, which the checkpoints refer to.
         self._writer.write(save.parts)
@@ -76,8 +78,8 @@ class Committer:
             self._writer.write(self._tombstones)
             self._tombstones = []
 
-    def _wait_for_outbox(self, batches: int) -> None:
-        while not self._outbox.batches.wait_finished(batches, timeout=0.5):
+    def _wait_for(self, backlog: Backlog[list[Record]], batches: int) -> None:
+        while not backlog.wait_finished(batches, timeout=0.5):
             if self._saves.closed.is_set():
                 raise Closed
             self._beat()  # the outbox answers for itself

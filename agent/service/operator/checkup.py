@@ -55,7 +55,7 @@ def describe_broker(settings: Settings) -> Iterator[str]:
     """Raises UserError if it does not answer."""
     kafka = settings.kafka
     with broker_errors(kafka), closing(make_consumer(kafka)) as consumer:
-        own = [kafka.events_topic, kafka.state_topic, kafka.rejected_topic]
+        own = kafka.written_topics
         counts = {name: len(partitions_of(consumer, name)) for name in [kafka.frames_topic, *own]}
     topics = {
         name: f"{count} partitions" if count else f"absent; the agent will {'create' if name in own else 'wait for'} it"

@@ -15,6 +15,7 @@ from agent.core.events import Event
 from agent.service.health import Health
 from agent.service.metrics import Meters
 from agent.service.transport.backlog import Backlog
+from agent.service.transport.extras import Extras
 from agent.service.transport.writer import Closed, Record, Writer
 
 log = logging.getLogger(__name__)
@@ -37,6 +38,7 @@ class Outbox:
         self._kafka, self._health, self._meters = kafka, health, meters
         self.batches: Backlog[list[Record]] = Backlog()
         self.writer = Writer("writer", kafka, health, self.batches.closed)
+        self.extras = Extras(kafka, health)
         self._rejects_resume_at = 0.0
 
     def send_events(self, events: list[Event]) -> None:
@@ -55,6 +57,10 @@ class Outbox:
         if rejects:
             self._post([_rejected_record(self._kafka.rejected_topic, *reject) for reject in rejects])
 
+    def send_optional(self, records: list[Record]) -> None:
+        """To topics that the agent may lack. They are written, or refused, before any later checkpoint is stored."""
+        self.extras.send(records)
+
     def run(self) -> None:
         with closing(self.writer), suppress(Closed):
             for batch in self.batches.jobs(partial(self._health.beat, "writer")):
@@ -68,6 +74,7 @@ class Outbox:
     def close(self, timeout: float) -> None:
         """Give what is waiting this long to go out."""
         self.batches.close(timeout)
+        self.extras.batches.close(timeout)
 
     def _shorten_or_give_up(self, record: Record, error: KafkaError) -> Record | None:
         """A bad frame must not hold up the good ones, and it is still on the frames topic."""

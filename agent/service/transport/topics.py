@@ -35,6 +35,7 @@ class _Topic:
     partitions: int | None = None  # or the broker's default
     needed: dict[str, str] = field(default_factory=dict)
     preferred: dict[str, str] = field(default_factory=dict)  # hosted brokers each refuse settings of their own choice
+    optional_for: str | None = None  # what is lacking without it, if the agent can do without it
 
 
 def ensure_topics(kafka: KafkaSettings) -> None:
@@ -53,12 +54,37 @@ def ensure_topics(kafka: KafkaSettings) -> None:
                     producer.partitions_for(name)
 
 
+def how_to_provide(kafka: KafkaSettings, name: str) -> str:
+    """What a user must do about an optional topic that this agent may not create or use."""
+    (topic,) = (topic for topic in _wanted_topics(kafka) if topic.name == name)
+    allow = (
+        f"kafka-acls.sh --bootstrap-server {kafka.bootstrap} --add --allow-principal User:AGENT "
+        f"--operation Read --operation Write --topic {name}"
+    )
+    commands = f"\n  {_creation_command(kafka, topic)}\n  {allow}"
+    return f"For {topic.optional_for}, create the topic and let the agent read and write it:{commands}"
+
+
 def _wanted_topics(kafka: KafkaSettings) -> list[_Topic]:
     room = {"max.message.bytes": str(max(kafka.client.get("max_request_size", 0), _ROOM))}
     return [
         _Topic(kafka.events_topic),
         _Topic(kafka.state_topic, _STATE_PARTITIONS, needed=_COMPACT, preferred=room | _SMALL_SEGMENTS),
         _Topic(kafka.rejected_topic, preferred=room),
+        _Topic(
+            kafka.machines_topic,
+            _STATE_PARTITIONS,
+            needed=_COMPACT,
+            preferred=_SMALL_SEGMENTS,
+            optional_for="machines' verdicts and `status`",
+        ),
+        _Topic(
+            kafka.evidence_topic,
+            _STATE_PARTITIONS,
+            needed=_COMPACT,
+            preferred=room | _SMALL_SEGMENTS,
+            optional_for="saved waveforms",
+        ),
     ]
 
 
@@ -68,7 +94,10 @@ def _create_all(admin: KafkaAdminClient, kafka: KafkaSettings, topics: list[_Top
         try:
             _create(admin, topic)
         except _REFUSALS as error:
-            refusals.append(error)
+            if topic.optional_for:
+                log.warning("cannot create %s (%s). %s", topic.name, error, how_to_provide(kafka, topic.name))
+            else:
+                refusals.append(error)
             commands.append(_creation_command(kafka, topic))
     if refusals:
         raise UserError(

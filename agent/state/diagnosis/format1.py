@@ -27,7 +27,16 @@ def migrate(old: format1.Checkpoint) -> structs.StoredDiagnosis:
         # The configured speed was not stored. The usual one stands in for it, so that a correction shows as one.
         rpm = next((axis.speedometer.rpm for axis in axes.values()), None)
         rpm_range = (rpm, rpm) if rpm else None
-        return structs.StoredDiagnosis(rpm_range, None, old.model, axes, _status(old.status), _trend(old.trend))
+        status = _status(old.status)
+        return structs.StoredDiagnosis(
+            rpm=rpm_range,
+            scale=None,
+            model=old.model,
+            axes=axes,
+            status=status,
+            trend=_trend(old.trend),
+            timeline=_timeline(old.trend, status),
+        )
     except (KeyError, TypeError, ValueError, msgspec.ValidationError) as error:
         raise CheckpointError(f"it is corrupt: {error!r}") from None
 
@@ -160,6 +169,18 @@ def _baseline(old: Old, rpm: float | None, *, sound: bool) -> structs.Baseline:
 def _escalation(old: Old, *, rpm: float | None) -> structs.Escalation:
     speed = old["onset_rpm"] / rpm if old["onset_rpm"] and rpm else 1.0
     return structs.Escalation(_settled(bool(old["critical"])), old["critical"] or "", tuple(old["onset_db"]), speed)
+
+
+def _timeline(trend: Old, status: structs.Status) -> structs.Timeline:
+    """Each change of state added a point to the trend, so that shows when an alarm began."""
+    looked_at = quiet_at = since = None
+    for time, place in format1.unpack(trend["rows"])[:, [0, 5]].tolist():
+        state, looked_at = _TREND_STATES[int(place)], time
+        if state == "healthy":
+            quiet_at, since = time, None
+        elif since is None and status.severity and state in ("anomalous", "fault"):
+            since = time
+    return structs.Timeline(looked_at, quiet_at, since)
 
 
 def _trend(old: Old) -> structs.Trend:

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from agent.core.sensor import Axis, Sensor
+from agent.core.timeline import Timeline
 from agent.core.view import Trend
 from agent.diagnosis.history.baseline import COLUMNS, Baseline, Resolution
 from agent.diagnosis.history.gain import Gain
@@ -31,10 +32,14 @@ Kind = TypeVar("Kind")
 
 def store(sensor: Sensor) -> structs.StoredDiagnosis:
     """The result shares nothing with the sensor that could change."""
-    axes = {name: _store_axis(axis) for name, axis in sensor.axes.items()}
-    status = structs.Status(*sensor.status)
     return structs.StoredDiagnosis(
-        sensor.machine.rpm, sensor.machine.scale, sensor.model, axes, status, _store_trend(sensor.trend)
+        rpm=sensor.machine.rpm,
+        scale=sensor.machine.scale,
+        model=sensor.model,
+        axes={name: _store_axis(axis) for name, axis in sensor.axes.items()},
+        status=structs.Status(*sensor.status),
+        trend=_store_trend(sensor.trend),
+        timeline=_alike(sensor.timeline, structs.Timeline),
     )
 
 
@@ -47,6 +52,7 @@ def load(name: str, stored: structs.StoredDiagnosis) -> Sensor:
         axes={axis_name: _load_axis(axis) for axis_name, axis in stored.axes.items()},
         status=_load_status(stored.status),
         trend=_load_trend(stored.trend),
+        timeline=_alike(stored.timeline, Timeline),
     )
 
 

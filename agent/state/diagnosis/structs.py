@@ -203,6 +203,12 @@ class Trend(Stored, frozen=True):
     due: float
 
 
+class Timeline(Stored, frozen=True):
+    looked_at: float | None
+    quiet_at: float | None
+    since: float | None
+
+
 class StoredDiagnosis(Stored, frozen=True):
     rpm: tuple[float, float] | None  # this and the next are all of the configuration that bears on the history
     scale: float | None
@@ -210,3 +216,4 @@ class StoredDiagnosis(Stored, frozen=True):
     axes: dict[str, Axis]
     status: Status
     trend: Trend
+    timeline: Timeline

@@ -28,7 +28,7 @@ def test_the_agent_creates_its_own_topics_and_leaves_the_frames_topic_to_its_wri
     ensure_topics(kafka)
     with closing(make_admin(kafka)) as admin:
         own = {name for name in admin.list_topics() if name.startswith(kafka.group)}
-    assert own == {kafka.events_topic, kafka.state_topic, kafka.rejected_topic}
+    assert own == {f"{kafka.group}.{kind}" for kind in ("events", "state", "rejected", "machines", "evidence")}
     assert policy_and_limit(kafka) == ("compact", 2**20)
 
 

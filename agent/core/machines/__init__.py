@@ -1,0 +1,1 @@
+"""A machine's verdict: a second pure step, from the summaries of its sensors."""
