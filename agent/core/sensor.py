@@ -12,7 +12,8 @@ from agent.core.continuity import Continuity
 from agent.core.cutter import Cutter, Mark
 from agent.core.events import Event, make_event
 from agent.core.timeline import Timeline
-from agent.core.view import SensorView, Trend, picture_of, trend_point
+from agent.core.trend import Trend, trend_point
+from agent.core.view import SensorView, picture_of
 from agent.diagnosis.judge import Judge
 from agent.diagnosis.machine import Machine
 from agent.diagnosis.measure import Features

@@ -15,7 +15,8 @@ from agent.config.units import to_g
 from agent.core.events import Event
 from agent.core.fleet import Fleet, Measure
 from agent.core.frames.frame import Frame
-from agent.core.view import SensorView, TrendPoint, trend_point
+from agent.core.trend import TrendPoint, trend_point
+from agent.core.view import SensorView
 from agent.diagnosis.bearings import parse_bearings
 from agent.diagnosis.machine import Machine
 from agent.diagnosis.measure import measure

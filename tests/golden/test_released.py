@@ -44,7 +44,7 @@ def plain(value):
 
 def assert_same_trend(points, expected):
     assert [point.time for point in points] == [point[0] for point in expected]
-    assert [point[1:] for point in points] == [pytest.approx(tuple(point[1:])) for point in expected]
+    assert [point[1:6] for point in points] == [pytest.approx(tuple(point[1:])) for point in expected]
 
 
 @pytest.mark.parametrize("sensor", LIVES)

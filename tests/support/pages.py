@@ -5,7 +5,8 @@ import shutil
 import numpy as np
 import pytest
 
-from agent.core.view import Picture, SensorView, TrendPoint
+from agent.core.trend import TrendPoint
+from agent.core.view import Picture, SensorView
 from agent.diagnosis.verdict import BaselineEvidence, ClassifierEvidence, DefectLine, Levels, LinesEvidence, Verdict
 from tests.support.brokers import require
 

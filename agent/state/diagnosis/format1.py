@@ -186,11 +186,11 @@ def _timeline(trend: Old, status: structs.Status) -> structs.Timeline:
 def _trend(old: Old) -> structs.Trend:
     """A row was the time, four values, and the state's place in a list."""
     rows = format1.unpack(old["rows"])
+    values = np.column_stack([rows[:, 1:5], np.full(len(rows), np.nan)])  # the lines were not kept
     runs = groupby(rows[:, 5].astype(int).tolist())
     return structs.Trend(
         times=store_array(rows[:, 0], "float64", "point"),
-        values=store_table(rows[:, 1:5], "float32", structs.TREND_COLUMNS),
+        values=store_table(values, "float32", structs.TREND_COLUMNS),
         states=tuple((_TREND_STATES[place], len(list(points))) for place, points in runs),
-        spacing=old["spacing"],
         due=old["due"],
     )

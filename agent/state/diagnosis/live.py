@@ -8,7 +8,7 @@ import numpy as np
 
 from agent.core.sensor import Axis, Sensor
 from agent.core.timeline import Timeline
-from agent.core.view import Trend
+from agent.core.trend import Trend
 from agent.diagnosis.history.baseline import COLUMNS, Baseline, Resolution
 from agent.diagnosis.history.gain import Gain
 from agent.diagnosis.history.known_rows import KnownRow, KnownRows
@@ -240,7 +240,6 @@ def _store_trend(trend: Trend) -> structs.Trend:
         times=store_array(trend.times, "float64", "point"),
         values=store_table(trend.values, "float32", Trend.COLUMNS),
         states=tuple((state, len(list(points))) for state, points in groupby(trend.states)),
-        spacing=trend.spacing,
         due=trend.due,
     )
 
@@ -248,4 +247,4 @@ def _store_trend(trend: Trend) -> structs.Trend:
 def _load_trend(stored: structs.Trend) -> Trend:
     states = [state for state, points in stored.states for _ in range(points)]
     times, values = load_array(stored.times, "point"), load_table(stored.values, Trend.COLUMNS)
-    return Trend(times, values, states, stored.spacing, stored.due)
+    return Trend(times, values, states, stored.due)

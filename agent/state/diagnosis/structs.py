@@ -15,7 +15,7 @@ Flaw = Literal["flat", "stuck", "saturated", "garbled", "still"]
 Value = TypeVar("Value")
 
 LEVEL_COLUMNS = (*(f"band_{number}_db" for number in range(16)), "low_db", "level_db", "impulsiveness_db")
-TREND_COLUMNS = ("rms", "kurtosis", "velocity_mm_s", "rise_db")
+TREND_COLUMNS = ("rms", "kurtosis", "velocity_mm_s", "rise_db", "line_db")
 KNOWN_ROW_COLUMNS = ("hz", "speed", "shaft_hz", "strength_db")
 
 
@@ -199,7 +199,6 @@ class Trend(Stored, frozen=True):
     times: StoredArray  # (point,)
     values: StoredTable  # TREND_COLUMNS; NaN where one is not known
     states: tuple[tuple[State, int], ...]  # each state, and for how many points it held
-    spacing: float
     due: float
 
 

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+
+from agent.core.trend import MOST_POINTS, YEAR, Trend, TrendPoint
+
+HOUR, DAY = 3600, 86400
+
+
+def point(time, state="healthy"):
+    return TrendPoint(time, 0.1, 3.0, None, 1.5, state, 12.0)
+
+
+def trend_over(seconds, every, state_at=lambda time: "healthy"):
+    trend = Trend()
+    for age in range(0, seconds, every):
+        if age >= trend.due:
+            trend.add(point(age, state_at(age)), age)
+    return trend
+
+
+def test_a_young_trend_spans_the_whole_day():
+    points = trend_over(DAY, 3).points()
+    assert len(points) == MOST_POINTS
+    assert points[0].time == 0 and points[-1].time > DAY - 100
+    assert points[-1][1:] == pytest.approx((0.1, 3.0, None, 1.5, "healthy", 12.0))
+
+
+def test_a_long_life_keeps_its_last_year_and_most_of_its_last_days():
+    times = trend_over(500 * DAY, 3 * HOUR).times
+    ages, gaps = times[-1] - times, np.diff(times)
+    assert YEAR <= ages[0] < YEAR + 10 * DAY
+    assert gaps.max() < 10 * DAY
+    assert gaps[ages[:-1] < 7 * DAY].max() <= 15 * HOUR
+    assert gaps[ages[:-1] < DAY].max() <= 6 * HOUR
+
+
+def test_an_alarm_of_half_a_day_is_still_there_after_ten_months():
+    trend = trend_over(330 * DAY, 6 * HOUR, lambda time: "fault" if 30 * DAY <= time < 30.5 * DAY else "healthy")
+    assert trend.times[trend.states.index("fault")] == 30 * DAY
+
+
+def test_a_machine_that_stops_every_night_still_has_its_year():
+    trend = trend_over(400 * DAY, 4 * HOUR, lambda time: "healthy" if time % DAY < 8 * HOUR else "stopped")
+    running = trend.times[np.array(trend.states) == "healthy"]
+    assert np.ptp(running) > 330 * DAY and np.diff(running).max() < 30 * DAY
+
+
+def test_a_frame_from_the_far_future_does_not_age_the_history_away():
+    trend = trend_over(100 * DAY, 6 * HOUR)
+    for age, time in enumerate([80 * YEAR, *range(100 * DAY, 110 * DAY, HOUR)], 100 * DAY):
+        trend.add(point(time), age)
+    assert trend.times[0] == 0
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_whatever_comes_the_trend_is_bounded_and_holds_true_points_in_order_with_the_latest(seed):
+    random = np.random.default_rng(seed)
+    steps = random.choice([0, 1, 600, DAY, -HOUR, 9 * YEAR], 700, p=random.dirichlet([1, 3, 3, 3, 0.3, 0.1]))
+    states = random.choice(["healthy", "fault", "stopped"], 700, p=random.dirichlet([1, 1, 1])).tolist()
+    sent = [point(time, states[number])._replace(rms=number) for number, time in enumerate(np.cumsum(steps).tolist())]
+    trend = Trend()
+    for age, one in enumerate(sent):
+        trend.add(one, age)
+        assert len(trend.times) == len(trend.values) == len(trend.states) == min(age + 1, MOST_POINTS)
+        assert trend.values[-1, 0] == age
+    numbers = [int(one.rms) for one in trend.points()]
+    assert numbers == sorted(set(numbers))
+    assert list(trend.points()) == [sent[number] for number in numbers]
+
+
+def test_a_stored_trend_that_is_longer_loses_only_one_point_for_each_new_one():
+    trend = Trend(np.arange(240.0), np.ones((240, len(Trend.COLUMNS)), np.float32), ["healthy"] * 240)
+    trend.add(point(240), 240)
+    assert len(trend.points()) == 240
