@@ -1,9 +1,10 @@
 """What `/metrics` holds. The sensors' series are made at scrape time, from their current verdicts."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from types import SimpleNamespace
 from typing import get_args
 
-from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, generate_latest
+from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, ProcessCollector, generate_latest
 
 from agent.config.sensors import Listed
 from agent.core.frames.rejected import REASONS
@@ -70,11 +71,15 @@ class Meters:
         for name, counter in self._counted.items():
             counter.inc(counts.get(name, 0))
 
-    def render(self) -> bytes:
-        return generate_latest(self._registry)
+    def collect(self) -> list[Metric]:
+        return list(self._registry.collect())
 
     def _counter(self, name: str, help: str, *labels: str) -> Counter:
         return Counter(f"{PREFIX}_{name}", help, labels, registry=self._registry)
+
+
+def render_meters(meters: list[Metric]) -> bytes:
+    return generate_latest(SimpleNamespace(collect=lambda: meters))
 
 
 def render_agent(troubles: Mapping[str, str], lag: Mapping[int, int], sensors: int) -> bytes:

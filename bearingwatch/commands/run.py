@@ -1,11 +1,15 @@
 """`bearingwatch run`"""
 
 import signal
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Protocol
 
 import typer
+
+if TYPE_CHECKING:
+    from agent.config.settings import Settings
 
 ConfigOption = Annotated[
     Path | None,
@@ -13,17 +17,33 @@ ConfigOption = Annotated[
 ]
 
 
+class Service(Protocol):
+    def run(self) -> None: ...
+
+    def stop(self) -> None: ...
+
+
 def run(config: ConfigOption = None) -> None:
     """Watch the frames on Kafka; send events and serve metrics."""
+    serve(_make_agent, config)
+
+
+def serve(make: Callable[["Settings"], Service], config: Path | None) -> None:
+    """Run until SIGTERM or SIGINT. Either may come while `make` still imports its modules."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         from agent.recordings.assets import load_plant
-        from agent.service.agent import Agent
         from agent.service.logs import set_up_logging
 
         settings = load_plant(config)
         set_up_logging(settings.log)
-        agent = Agent(settings)
+        service = make(settings)
         for stop in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(stop, lambda *_: agent.stop())
-        agent.run()
+            signal.signal(stop, lambda *_: service.stop())
+        service.run()
+
+
+def _make_agent(settings: "Settings") -> Service:
+    from agent.service.agent import Agent
+
+    return Agent(settings)
