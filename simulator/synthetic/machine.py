@@ -92,6 +92,14 @@ class Fault:
     strength: float = 2.0
 
 
+class Elsewhere(NamedTuple):
+    """A fault in another bearing of the same shaft. Its strength is that with which it is heard here."""
+
+    fault: Fault
+    bearing: str
+    slip: float
+
+
 @dataclass(frozen=True)
 class SyntheticMachine:
     name: str = "machine"
@@ -112,6 +120,7 @@ class SyntheticMachine:
     mains_hz: float = 50.0
     knocks_per_hour: float = 0.0
     fault: Fault | None = None
+    elsewhere: tuple[Elsewhere, ...] = ()
     motor: Motor | None = None
     belt: Belt | None = None
     pistons: Pistons | None = None

@@ -1,13 +1,14 @@
 """The vibration of a synthetic machine: noise and impacts ring its resonances, and tones follow its shafts."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 from scipy import fft
 
 from simulator.synthetic.impacts import sound_impacts, spall_impacts
-from simulator.synthetic.machine import Cavitation, SyntheticMachine
+from simulator.synthetic.machine import Cavitation, Fault, SyntheticMachine
 from simulator.synthetic.tiles import FFT, RING, TILE, Motion, motion_in, scale
 from simulator.synthetic.tones import tones
 
@@ -43,9 +44,10 @@ def _tile(machine: SyntheticMachine, index: int) -> np.ndarray:
     if knocks := rng.poisson(machine.knocks_per_hour * TILE / machine.rate / 3600):
         sizes = machine.noise * rng.uniform(30, 200, knocks)
         spectrum += _impacts(rng.uniform(0, TILE, knocks), sizes) * _impact_path(machine, None)
-    if (fault := machine.fault) and motion.time[-1] > fault.onset and motion.turns[-1] > motion.turns[0]:
-        path = _impact_path(machine, _LOUDEST_MODE[fault.part])
-        spectrum += _impacts(*spall_impacts(machine, fault, motion, rng)) * path
+    for fault, bearer in _faults(machine):
+        if motion.time[-1] > fault.onset and motion.turns[-1] > motion.turns[0]:
+            path = _impact_path(machine, _LOUDEST_MODE[fault.part])
+            spectrum += _impacts(*spall_impacts(bearer, fault, motion, rng)) * path
     for impacts in sound_impacts(machine, motion, plant_rng):
         spectrum += _band_limited_impacts(*impacts) * _impact_path(machine, None)
 
@@ -56,6 +58,14 @@ def _tile(machine: SyntheticMachine, index: int) -> np.ndarray:
     if machine.cavitation:
         tile[:TILE] += _cavitation(machine, machine.cavitation, motion, plant_rng)
     return tile
+
+
+def _faults(machine: SyntheticMachine) -> Iterator[tuple[Fault, SyntheticMachine]]:
+    """Each that is heard, with the machine as if its bearing were the damaged one."""
+    if machine.fault:
+        yield machine.fault, machine
+    for fault, bearing, slip in machine.elsewhere:
+        yield fault, replace(machine, bearing=bearing, slip=slip)
 
 
 def _cavitation(
