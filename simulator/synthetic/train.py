@@ -60,4 +60,5 @@ def random_pump_set(seed: int, *, faults: int, onsets: tuple[float, float], grow
             fault=fault if number in damaged else None,
         )
         stations.append(station)
-    return couple(stations, losses_db=(rng.uniform(4, 10, len(PLACES) - 1) + [0, 3, 0]).tolist())
+    losses_db = rng.uniform((4, 7, 4), (10, 13, 10))
+    return couple(stations, losses_db=losses_db.tolist())
