@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --python $(BIN)/python
 
 .PHONY: demo test lint benchmark
 
-demo: .venv/installed
+demo: .venv/installed-small
 	$(BIN)/bearingwatch demo $(ARGS)
 
 # In two processes, because the tests of the service mostly wait for Kafka.
@@ -17,12 +18,16 @@ lint: .venv/installed
 	$(BIN)/lint-imports
 
 benchmark: .venv/installed
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[benchmark]'
+	$(INSTALL) --quiet --editable '.[benchmark]'
 	$(BIN)/python -m benchmarks $(ARGS)
 
-# uv, because pip takes minutes over torch.
-.venv/installed: pyproject.toml
+# uv, because pip cannot leave a dependency out, and takes minutes over torch.
+.venv/installed-small: pyproject.toml deploy/left-out.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet uv
-	$(BIN)/uv pip install --python $(BIN)/python --editable '.[dev]'
+	$(BIN)/pip install --quiet 'uv>=0.10'
+	$(INSTALL) --excludes deploy/left-out.txt --editable .
+	touch $@
+
+.venv/installed: .venv/installed-small
+	$(INSTALL) --editable '.[dev]'
 	touch $@

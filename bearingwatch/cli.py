@@ -17,7 +17,7 @@ from bearingwatch.commands.reset import reset
 from bearingwatch.commands.run import run
 from bearingwatch.commands.schema import schema
 from bearingwatch.commands.train import train
-from models.errors import UserError
+from models.errors import UserError, explaining_left_out
 
 app = typer.Typer(
     help="Watch rolling bearings: vibration in, fault events and metrics out.",
@@ -36,7 +36,8 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # as standard error does with what it cannot encode
     try:
         try:
-            app(prog_name="bearingwatch")
+            with explaining_left_out("this command"):
+                app(prog_name="bearingwatch")
         finally:
             _flush_output()
     except (UserError, OSError) as error:

@@ -25,10 +25,10 @@ COPY . /src
 RUN /opt/bearingwatch/bin/pip install --no-cache-dir '/src[mqtt,msk]'
 
 FROM python:3.11-slim-bookworm AS build-cpu
-RUN python -m venv /opt/bearingwatch \
-    && /opt/bearingwatch/bin/pip install --no-cache-dir --index-url https://download.pytorch.org/whl/cpu torch
+RUN pip install --no-cache-dir 'uv>=0.10' && python -m venv --without-pip /opt/bearingwatch
 COPY . /src
-RUN /opt/bearingwatch/bin/pip install --no-cache-dir '/src[mqtt,msk]'
+RUN uv pip install --no-cache --python /opt/bearingwatch --excludes /src/deploy/left-out.txt '/src[mqtt,msk]' \
+    && find /opt/bearingwatch -type d -name tests -prune -exec rm -r {} +
 
 FROM base AS cuda
 # Triton builds its kernel launcher with a C compiler at run time.
@@ -41,4 +41,6 @@ USER 10001:10001
 
 FROM base AS cpu
 COPY --from=build-cpu /opt/bearingwatch /opt/bearingwatch
+# Bytecode for all modules would add 80 MB, so the few that are used are compiled at the first start.
+ENV PYTHONPYCACHEPREFIX=/var/cache/bearingwatch/bytecode
 USER 10001:10001

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from agent.recordings.formats import dataset
 from agent.recordings.formats.contents import Contents
-from models.errors import UserError
+from models.errors import UserError, explaining_left_out
 
 _SIGNATURES = {
     "wav": rb"RIFF|RIFX|RF64|fLaC",
@@ -43,4 +43,5 @@ def read_contents(path: Path) -> Contents:
     name = next(signed, (SUFFIXES | _OTHER_SUFFIXES).get(path.suffix.lower(), "text"))
     if name == "text" and re.match(rb"PK\x03\x04|\x1f\x8b", start):
         raise UserError("this is an archive: unpack it")
-    return import_module(f"{__name__}.{name}").read(path)
+    with explaining_left_out("this format"):
+        return import_module(f"{__name__}.{name}").read(path)

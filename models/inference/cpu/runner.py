@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from models.card import RtfanetSizes, TfrcnnSizes
-from models.errors import UserError
+from models.errors import UserError, explaining_left_out
 from models.file import Model
 from models.inference.cpu import tfcf, tfrcnn
 from models.inference.cpu.rtfanet import rtfanet_kernel
@@ -22,10 +22,11 @@ _SMALL_MODEL_SHARE = 32  # windows; fewer take less time than waking a thread fo
 
 def on_cpu(model: Model, *, threads: int | None = None, processor: Processor | None = None) -> Classify:
     """The model's fastest path on the processor."""
-    try:
-        classify = _choose(model, processor or host())
-    except (KeyError, ValueError) as error:
-        raise UserError(f"the weights of model {model.card.name!r} do not fit its card ({error})") from error
+    with explaining_left_out(f"model {model.card.name!r}"):
+        try:
+            classify = _choose(model, processor or host())
+        except (KeyError, ValueError) as error:
+            raise UserError(f"the weights of model {model.card.name!r} do not fit its card ({error})") from error
     weights = sum(weight.size for weight in model.weights.values())
     small = isinstance(model.card.sizes, TfrcnnSizes) and weights < _SMALL_MODEL_WEIGHTS
     threads = threads or min(usable_cores(), _MOST_THREADS)
