@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -17,6 +17,7 @@ def train(
     rate: Annotated[float | None, Option(min=100, max=1e6, help="The model's rate. Default: the recordings'.")] = None,
     steps: Annotated[int | None, Option(min=1, help="Training steps. Default: to suit the network.")] = None,
     seed: Annotated[int, Option(min=0, max=2**32)] = 0,
+    device: Annotated[Literal["auto", "cpu", "cuda"], Option(help="auto takes a GPU if one works.")] = "auto",
     overwrite: Annotated[bool, Option("--overwrite", help="Replace FILE if it exists.")] = False,
 ) -> None:
     """Train a model on labelled recordings. Run it again after an interruption, and it goes on where it stopped."""
@@ -41,8 +42,10 @@ def train(
     from bearingwatch.teaching.bundled import plan_bundled
     from bearingwatch.teaching.custom import plan_lesson
     from bearingwatch.teaching.validation import print_validation
+    from models.training.device import training_device
     from models.training.teach import teach
 
+    place = training_device(device)
     console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
     if bundled:
         plan = plan_bundled(bundled, entries)
@@ -52,9 +55,12 @@ def train(
         console.print(note)
     checkpoints = out.with_name(f"{out.name}.resume")
     with Progress(console=Console(stderr=True)) as bar:
-        task = bar.add_task("Training")
+        task = bar.add_task(f"Training on {place.type}")
         model, votes = teach(
-            plan.lesson, checkpoints=checkpoints, progress=lambda done, of: bar.update(task, completed=done, total=of)
+            plan.lesson,
+            checkpoints=checkpoints,
+            device=place.type,
+            progress=lambda done, of: bar.update(task, completed=done, total=of),
         )
     save_model(model, out)
     for checkpoint in checkpoints.glob("*.checkpoint*"):

@@ -12,7 +12,8 @@ from safetensors.torch import load_file, save
 from models.errors import UserError
 from models.training.dense import refit_dense
 from models.training.descent import descend, optimiser_for
-from models.training.inputs import DEVICE, inputs_of
+from models.training.device import device_of
+from models.training.inputs import inputs_of
 from models.training.recipe import Batches, Progress, Recipe
 from models.training.start import learning_rate_factors
 from models.writing import replacing
@@ -29,17 +30,21 @@ def fit(
     checkpoint: Path | None = None,
     progress: Progress = lambda done, total: None,
 ) -> None:
-    """Train `network` in place. If `checkpoint` exists the run goes on from it, so its name must identify the run."""
-    network.to(DEVICE, memory_format=torch.channels_last).train()
+    """Train `network` in place, on its own device.
+
+    If `checkpoint` exists the run goes on from it, so its name must identify the run.
+    """
+    device = device_of(network)
+    network.to(memory_format=torch.channels_last).train()
     optimiser = optimiser_for(learning_rate_factors(network), weight_decay=recipe.weight_decay)
     first = _resume(checkpoint, network, optimiser) if checkpoint and checkpoint.exists() else 0
-    halved = sum(parameter.numel() for parameter in network.parameters()) > _WIDE and _has_bfloat16()
+    halved = sum(parameter.numel() for parameter in network.parameters()) > _WIDE and _has_bfloat16(device)
     saved = time.monotonic()
     progress(first, recipe.batches)
     for step in range(first, recipe.steps):
         windows, labels = batches(np.random.default_rng([recipe.seed, step]), recipe.batch)
         inputs = inputs_of(network, windows)
-        with torch.autocast(DEVICE.type, torch.bfloat16, enabled=halved):
+        with torch.autocast(device.type, torch.bfloat16, enabled=halved):
             logits, _ = network.classify(inputs)
         descend(optimiser, logits, labels, learning_rate=recipe.learning_rate, step=step, steps=recipe.steps)
         if checkpoint and (time.monotonic() - saved >= _CHECKPOINT_SECONDS or step + 1 == recipe.steps):
@@ -51,8 +56,8 @@ def fit(
     network.eval()
 
 
-def _has_bfloat16() -> bool:
-    if DEVICE.type == "cuda":
+def _has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.cpu._is_avx512_bf16_supported()
 
@@ -68,7 +73,7 @@ def _save(path: Path, network: torch.nn.Module, optimiser: torch.optim.Optimizer
 
 def _resume(path: Path, network: torch.nn.Module, optimiser: torch.optim.Optimizer) -> int:
     try:
-        tensors = load_file(path, DEVICE.type)
+        tensors = load_file(path, device_of(network).type)
     except SafetensorError as error:
         raise UserError(f"the checkpoint {path} is damaged ({error}): delete it to start again") from error
     network.load_state_dict({name: tensors[f"network/{name}"] for name in network.state_dict()})

@@ -8,14 +8,14 @@ from models.card import Card
 from models.networks import Network, build_network
 from models.networks.rtfanet import Rtfanet
 from models.networks.tfrcnn import Block
-from models.training.inputs import DEVICE, inputs_of
+from models.training.inputs import inputs_of
 
 
 @torch.no_grad()
 def fresh_network(card: Card, windows: np.ndarray, *, seed: int) -> Network:
     """An untrained network, scaled to a sample of its training `windows`."""
     torch.manual_seed(seed)
-    network = build_network(card).to(DEVICE)
+    network = build_network(card)
     for module in network.modules():
         if isinstance(module, Block):
             module.second.get_parameter("1.weight").fill_(0.2)  # each block starts close to its shortcut

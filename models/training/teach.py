@@ -18,6 +18,7 @@ from models.opinion import Opinion, form_opinion
 from models.training.augment import augmented_batches
 from models.training.calibrate import Votes, calibrate, exclude_decoys, landmarks, take_votes
 from models.training.clips import Clip, draw
+from models.training.device import training_device
 from models.training.fit import fit
 from models.training.recipe import Progress, Recipe
 from models.training.revoice import at_other_speeds
@@ -47,15 +48,18 @@ class Lesson:
 
 
 def teach(
-    lesson: Lesson, *, checkpoints: Path, progress: Progress = lambda done, total: None
+    lesson: Lesson, *, checkpoints: Path, device: str = "auto", progress: Progress = lambda done, total: None
 ) -> tuple[Model, list[tuple[int, Opinion]]]:
     """The model, and the true label and opinion of each held-out vote from before the network had learnt from any.
 
     The same lesson goes on from whatever it left in the folder `checkpoints`.
     """
+    place = training_device(device)
     checkpoints.mkdir(parents=True, exist_ok=True)
     total = lesson.recipe.batches + replace(lesson.recipe, steps=lesson.final_steps).batches
-    course = _Course(lesson, checkpoints / _identity(lesson), progress, swapped=lesson.recipe.swapped, total=total)
+    course = _Course(
+        lesson, checkpoints / _identity(lesson), place, progress, swapped=lesson.recipe.swapped, total=total
+    )
 
     classifier = course.learn(_starting_network(lesson), lesson.taught, steps=lesson.recipe.steps)
     taught = _survey(classifier, lesson, lesson.taught)
@@ -79,6 +83,7 @@ class _Course:
 
     lesson: Lesson
     stem: Path
+    device: torch.device
     progress: Progress
     swapped: bool  # whether faults still swap their resonances
     total: int
@@ -98,12 +103,12 @@ class _Course:
         card = self.lesson.card
         batches = augmented_batches(clips, card, recipe)
         checkpoint = self.stem.with_suffix(f".{self.done}.checkpoint")
-        fit(network, batches, recipe, checkpoint=checkpoint, progress=self._report)
+        fit(network.to(self.device), batches, recipe, checkpoint=checkpoint, progress=self._report)
         self.done += recipe.batches
 
         model = Model(card, round_weights(weights_of(network)))
         windows, _ = draw(clips, np.random.default_rng(recipe.seed), count=_CALIBRATION_WINDOWS, window=card.window)
-        return load_classifier(prepare_fast_paths(model, windows))
+        return load_classifier(prepare_fast_paths(model, windows), device="cpu")
 
     def _report(self, done_in_round: int, _: int) -> None:
         self.progress(self.done + done_in_round, self.total)

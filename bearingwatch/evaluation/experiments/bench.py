@@ -16,6 +16,7 @@ from models.card import Card, TfrcnnSizes
 from models.networks.vgg13 import Vgg13
 from models.training.augment import augment, replay
 from models.training.clips import Clip, draw
+from models.training.device import training_device
 from models.training.fit import fit
 from models.training.inputs import predict
 from models.training.recipe import Recipe
@@ -74,7 +75,7 @@ class Bench:
             windows, labels = draw(taught, rng, count=count, window=card.window)
             return augment(replay(windows, rng, speed_ratio=recipe.speed_ratio), rng, recipe), labels
 
-        network = _network(card, taught, recipe.seed)
+        network = _network(card, taught, recipe.seed).to(training_device())
         checkpoint = result.with_suffix(".checkpoint")
         fit(network, batches, recipe, checkpoint=checkpoint, progress=lambda *steps: self.progress(name, *steps))
         confusions = {}

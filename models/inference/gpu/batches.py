@@ -1,7 +1,4 @@
-"""Feed a pipeline batches of one fixed size, through pinned memory and a recorded CUDA graph.
-
-One size means that cuDNN uses one algorithm, so a window's result does not depend on how many came with it.
-"""
+"""Feed a pipeline batches of one fixed size, through pinned memory and a recorded CUDA graph."""
 
 from dataclasses import dataclass
 
@@ -29,7 +26,7 @@ class Batches:
     @torch.no_grad()
     def __init__(self, pipeline: Pipeline, *, size: int, window: int, device: torch.device) -> None:
         on_gpu = device.type == "cuda"
-        self._pipeline, self._size = pipeline, size
+        self._pipeline, self.size = pipeline, size
         self._windows = torch.zeros(size, window, device=device)
         self._graph = self._record() if on_gpu else None
         if not on_gpu:
@@ -46,7 +43,7 @@ class Batches:
     @torch.no_grad()
     def __call__(self, windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         logits, embeddings = (np.empty((len(windows), result.shape[1]), np.float32) for result in self._results)
-        parts = [slice(start, start + self._size) for start in range(0, len(windows), self._size)]
+        parts = [slice(start, start + self.size) for start in range(0, len(windows), self.size)]
         for index in range(len(parts) + 1):
             if index < len(parts):
                 self._start(self._slots[index % 2], windows[parts[index]])
