@@ -1,5 +1,6 @@
 """The options by which several commands describe recordings that no manifest describes."""
 
+import sys
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -40,6 +41,10 @@ def fill_blanks(entries: list["Entry"], **options: Any) -> list["Entry"]:
         given["unit"] = parse_unit(given["unit"])
     if "bearing" in given:
         parse_bearings(given["bearing"])
+    for name, value in given.items():
+        if overruled := [entry for entry in entries if not _lacks(entry, name) and getattr(entry, name) != value]:
+            option, where = name.removesuffix("_range"), f"{len(overruled)} of {len(entries)} recordings"
+            print(f"bearingwatch: --{option} is overruled for {where}, which state their own", file=sys.stderr)
     return [
         replace(entry, **{name: value for name, value in given.items() if _lacks(entry, name)}) for entry in entries
     ]

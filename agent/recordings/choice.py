@@ -80,7 +80,10 @@ def find_channel(channels: list[Channel], wanted: str) -> int:
     raise UserError(f"there is no channel {wanted!r}: choose from {_list(channels, signals)}")
 
 
-def choose_rate(channels: list[Channel], indices: list[int], given: float | None, notes: list[str]) -> Timing:
+def choose_rate(
+    channels: list[Channel], indices: list[int], given: float | None, notes: list[str], *, usual: float | None = None
+) -> Timing:
+    """A `given` rate must agree with the file's. The `usual` one serves only where there is neither."""
     columns = [_time_column(channels, index) for index in indices]
     timers = [None if column is None else channels[column] for column in columns]
     stated = [[*channels[index].rates, *_shown_rate(timer)] for index, timer in zip(indices, timers, strict=True)]
@@ -91,6 +94,8 @@ def choose_rate(channels: list[Channel], indices: list[int], given: float | None
         each = (f"{_list(channels, [index])} at {_either(rates)} Hz" for index, rates in telling.items())
         raise UserError(f"these channels differ in rate, so they are not one recording: {', '.join(each)}")
 
+    if given is None and not shared:
+        given = usual
     if given is None and not shared:
         raise UserError(f"{_why_no_rate(channels, columns[0])}: give it with --rate, or in the manifest")
     if given is None and not all(_same(rate, shared[0]) for rate in shared):

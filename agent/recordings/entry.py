@@ -24,6 +24,7 @@ class Entry:
     rig: str | None = None
     specimen: str | None = None
     sensor: str | None = None
+    machine: str | None = None  # the sensors of one machine hear each other
     time: float | None = None  # epoch seconds of the first sample
     note: str | None = None
 

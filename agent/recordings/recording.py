@@ -6,22 +6,26 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from agent.config import limits
-from agent.config.units import CONVERSIONS, Unit
+from agent.config.units import CONVERSIONS, Unit, acceleration
 from agent.core.frames.frame import Frame
 from agent.recordings.choice import Timing, choose_channels, choose_rate, choose_unit
 from agent.recordings.entry import Entry
 from agent.recordings.formats import read_contents
-from agent.recordings.formats.contents import Contents, in_blocks
+from agent.recordings.formats.contents import Channel, Contents, in_blocks
 from agent.recordings.profile import Profile
 from agent.recordings.tacho import read_speed
 from agent.recordings.timing.stretches import Gap, samples_of, stretches_of
 from agent.recordings.timing.timekeeper import SkipCount, Timekeeper
 from agent.text import printable
 from models.errors import UserError
+
+if TYPE_CHECKING:
+    from agent.config.sensors import SensorConfig
 
 _FRAMED_AT_ONCE = 2**15  # samples
 
@@ -105,15 +109,21 @@ class Recording:
         return replace(self, entry=entry, blocks=blocks, speed=self.speed and self.speed.after(skipped))
 
 
-def open_recording(entry: Entry) -> Recording:
-    """Open an entry's file. A flaw deep in a long file is raised only when the reading gets there."""
+def open_recording(entry: Entry, config: "SensorConfig | None" = None) -> Recording:
+    """Open an entry's file. A flaw deep in a long file is raised only when the reading gets there.
+
+    Its sensor's `config` gives what neither the entry nor the file does, as it would for a frame.
+    """
     notes: list[str] = []
     with _naming(entry):
         contents = read_contents(entry.path)
         axes = choose_channels(contents.channels, entry.channel or _all_axes(contents))
         indices = list(axes.values())
-        timing = choose_rate(contents.channels, indices, entry.rate, notes)
-        unit, factor = choose_unit([contents.channels[index] for index in indices], entry, notes)
+        chosen = [contents.channels[index] for index in indices]
+        if config:
+            entry = _configured(entry, config, contents, chosen)
+        timing = choose_rate(contents.channels, indices, entry.rate, notes, usual=config.rate if config else None)
+        unit, factor = choose_unit(chosen, entry, notes)
         read = partial(_timed_blocks, contents, timing, notes)
         speed = read_speed(entry, contents, read, rate=timing.rate)
 
@@ -126,6 +136,15 @@ def open_recording(entry: Entry) -> Recording:
     full_scale = full_scale and full_scale * abs(factor)
     settled = replace(entry, rate=timing.rate, unit=unit, rpm=contents.rpm if entry.rpm is None else entry.rpm)
     return Recording(settled, timing.rate, unit, blocks, tuple(axes), full_scale, speed, notes)
+
+
+def _configured(entry: Entry, config: "SensorConfig", contents: Contents, chosen: list[Channel]) -> Entry:
+    # The unit is that of the scaled samples, so the two go together.
+    if not (entry.unit or entry.scale or any(acceleration(channel.unit) for channel in chosen)):
+        entry = replace(entry, unit=config.unit, scale=config.scale)
+    if entry.rpm is None and entry.rpm_range is None and contents.rpm is None:
+        entry = replace(entry, rpm=config.nominal_rpm, rpm_range=config.machine_facts.rpm)
+    return replace(entry, bearing=entry.bearing or config.bearing)
 
 
 def _all_axes(contents: Contents) -> str | None:

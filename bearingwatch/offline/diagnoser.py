@@ -1,10 +1,10 @@
 """Recordings through the same core as the service: each on its own, or as the history of their sensors."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from itertools import count, islice
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,9 @@ from agent.config.units import to_g
 from agent.core.events import Event
 from agent.core.fleet import Fleet, Measure
 from agent.core.frames.frame import Frame
+from agent.core.machines.summary import Summary, summarise
+from agent.core.machines.verdict import MachineVerdict
+from agent.core.sensor import Sensor
 from agent.core.trend import TrendPoint, trend_point
 from agent.core.view import SensorView
 from agent.diagnosis.bearings import parse_bearings
@@ -25,6 +28,7 @@ from agent.diagnosis.verdict import IsoClass, Verdict
 from agent.recordings.entry import Entry
 from agent.recordings.recording import Recording, open_recording
 from agent.text import printable
+from bearingwatch.offline.survey import Survey
 from bearingwatch.offline.tally import Tally
 from models.errors import UserError
 
@@ -43,6 +47,8 @@ class Result:
 
     verdict: Verdict
     events: list[Event]
+    summary: Summary
+    machine: MachineVerdict | None = None  # once this recording is taken in
 
 
 @dataclass
@@ -71,7 +77,11 @@ class _Played:
 
 
 class Diagnoser:
-    """`model=None` leaves the classifier out. With `narrate`, `stories` gathers what a report needs."""
+    """`model=None` leaves the classifier out. With `narrate`, `stories` gathers what a report needs.
+
+    `config_for` gives each sensor its own settings, in place of `model`, `learn` and `iso_class`. After `each` or
+    `history`, `machines` holds the last verdict of each machine.
+    """
 
     def __init__(
         self,
@@ -79,13 +89,16 @@ class Diagnoser:
         model: str | None = DEFAULT_MODEL,
         learn: float = Machine().learn,
         iso_class: IsoClass | None = None,
+        config_for: Callable[[str], SensorConfig] | None = None,
         narrate: bool = False,
         parameters: Parameters = DEFAULTS,
         measure: Measure = measure,
     ) -> None:
         self.stories: list[Story] = []
-        self._classifier = _load_classifier(model) if model else None
-        self._machine = Machine(iso_class=iso_class, learn=learn)
+        self.machines: dict[str, MachineVerdict] = {}
+        usual = SensorConfig(model=model or DEFAULT_MODEL, learn=learn, iso_class=iso_class)
+        self._config_for = config_for or (lambda _: usual)
+        self._classifier_for = _load_classifier if model else lambda _: None
         self._narrate = narrate
         self._parameters = parameters
         self._measure = measure
@@ -94,47 +107,75 @@ class Diagnoser:
 
     def recording(self, source: Recording | Entry) -> Result:
         """Diagnose a recording on its own."""
-        fleet, name = self._new_fleet(), printable(_entry(source).name)
-        played = self._play(fleet, name, source)
+        entry = _entry(source)
+        machine, place = self._place(entry, history=False)
+        name, config = printable(entry.name), self._config_for(place)
+        fleet = self._new_fleet(lambda _: config)
+        played = self._play(fleet, name, source, config)
         sensor = fleet.sensors[name]
         events = played.events + fleet.conclude(name)
-        verdict = self._of_whole(sensor.verdict(), played)
+        verdict = self._of_whole(sensor, played)
         if self._narrate:
             view = replace(sensor.view(), verdict=verdict)
             self.stories.append(Story(view, played.excerpt, events, list(view.trend)))
-        return Result(verdict, events)
+        return Result(verdict, events, replace(summarise(sensor, machine=machine, verdict=verdict), sensor=place))
 
     def each(self, sources: Sequence[Recording | Entry]) -> Iterator[Result | UserError]:
+        survey = self._new_survey(sources, history=False)
         for source in sources:
-            try:
-                yield self.recording(source)
-            except UserError as error:
-                yield error
+            yield self._surveyed(survey, source, self.recording, history=False)
 
     def history(self, sources: Sequence[Recording | Entry]) -> Iterator[Result | UserError]:
         """Play the recordings in time order, each sensor keeping its state, and yield results in the order given."""
-        fleet = self._new_fleet()
-        stories: dict[str, Story] = {}
+        survey, stories = self._new_survey(sources, history=True), dict[str, Story]()
+        diagnose = partial(self._continue_history, self._new_fleet(self._config_for), stories=stories)
         finished: dict[int, Result | UserError] = {}
         due = 0
         for index in sorted(range(len(sources)), key=lambda index: _entry(sources[index]).time or 0.0):
-            try:
-                finished[index] = self._continue_history(fleet, sources[index], stories)
-            except UserError as error:
-                finished[index] = error
+            finished[index] = self._surveyed(survey, sources[index], diagnose, history=True)
             while due in finished:
                 yield finished.pop(due)
                 due += 1
         self.stories += stories.values()
 
+    def _place(self, entry: Entry, *, history: bool) -> tuple[str | None, str]:
+        """The recording's machine, and its sensor's id there."""
+        sensor = sensor_name(entry) if history else entry.sensor or _name_with_channel(entry)
+        return entry.machine or self._config_for(sensor).machine, sensor
+
+    def _new_survey(self, sources: Sequence[Recording | Entry], *, history: bool) -> Survey:
+        places = [self._place(_entry(source), history=history) for source in sources]
+        for model in {self._config_for(sensor).model for _, sensor in places}:
+            self._classifier_for(model)  # a bad one is refused once, and not for each recording
+        survey = Survey(places, history=history)
+        self.machines = survey.machines
+        return survey
+
+    def _surveyed(
+        self,
+        survey: Survey,
+        source: Recording | Entry,
+        diagnose: Callable[[Recording | Entry], Result],
+        *,
+        history: bool,
+    ) -> Result | UserError:
+        try:
+            result = diagnose(source)
+        except UserError as error:
+            machine, sensor = self._place(_entry(source), history=history)
+            if machine:
+                survey.pass_over(machine, sensor)
+            return error
+        return replace(result, machine=survey.take(result.summary))
+
     def _continue_history(self, fleet: Fleet, source: Recording | Entry, stories: dict[str, Story]) -> Result:
         entry = _entry(source)
         if entry.time is None:
             raise UserError(f"{entry.name}: a history needs each recording's time: give the manifest a `time` column")
-        name = sensor_name(entry)
-        played = self._play(fleet, name, source)
+        machine, name = self._place(entry, history=True)
+        played = self._play(fleet, name, source, self._config_for(name))
         sensor = fleet.sensors[name]
-        verdict = self._of_whole(sensor.verdict(), played)
+        verdict = self._of_whole(sensor, played)
         if self._narrate:
             view = replace(sensor.view(), verdict=verdict)
             story = stories.setdefault(name, Story(view, played.excerpt))
@@ -143,25 +184,21 @@ class Diagnoser:
                 story.excerpt = played.excerpt
             story.events += played.events
             story.trend += filter(None, [trend_point(entry.time, verdict)])
-        return Result(verdict, played.events)
+        return Result(verdict, played.events, summarise(sensor, machine=machine, verdict=verdict))
 
-    def _of_whole(self, verdict: Verdict, played: _Played) -> Verdict:
+    def _of_whole(self, sensor: Sensor, played: _Played) -> Verdict:
         """The verdict as the recording ends, with the levels of all of it and whatever must be said of the file."""
         notes = [f"Note: {'; '.join(played.notes)}."] if played.notes else []
-        verdict = played.tally.applied_to(verdict, self._machine.iso_class)
+        verdict = played.tally.applied_to(sensor.verdict(), sensor.machine.iso_class)
         return replace(verdict, reason=" ".join([verdict.reason, *notes]))
 
-    def _new_fleet(self) -> Fleet:
+    def _new_fleet(self, config_for: Callable[[str], SensorConfig]) -> Fleet:
         return Fleet(
-            lambda _: SensorConfig(),
-            lambda _: self._classifier,
-            self._executor,
-            parameters=self._parameters,
-            measure=self._measure,
+            config_for, self._classifier_for, self._executor, parameters=self._parameters, measure=self._measure
         )
 
-    def _play(self, fleet: Fleet, name: str, source: Recording | Entry) -> _Played:
-        recording = source if isinstance(source, Recording) else open_recording(source)
+    def _play(self, fleet: Fleet, name: str, source: Recording | Entry, config: SensorConfig) -> _Played:
+        recording = source if isinstance(source, Recording) else open_recording(source, config)
         entry = recording.entry
         try:
             bearings = parse_bearings(entry.bearing)
@@ -169,7 +206,7 @@ class Diagnoser:
             raise UserError(f"{entry.name}: {error}") from None
         sensor = fleet.sensor(name)
         scale = abs(entry.scale or 1.0) * to_g(_entry(source).unit)
-        machine = replace(self._machine, bearings=bearings, rpm=entry.rpm_range, scale=scale)
+        machine = replace(config.machine_facts, bearings=bearings, rpm=entry.rpm_range, scale=scale)
         sensor.reconfigure(machine, sensor.model)
 
         seconds = _TRACKING_SECONDS if recording.speed else _BATCH_SECONDS
@@ -200,8 +237,12 @@ class Diagnoser:
 
 
 def sensor_name(entry: Entry) -> str:
-    """In a history, rows without a `sensor` are one sensor for each rig and channel."""
-    return entry.sensor or " ".join(filter(None, [entry.rig, "sensor", entry.channel]))
+    """In a history, rows without a `sensor` are one sensor for each rig, machine and channel."""
+    return entry.sensor or " ".join(filter(None, [entry.rig, entry.machine, "sensor", entry.channel]))
+
+
+def _name_with_channel(entry: Entry) -> str:
+    return f"{entry.name}, channel {entry.channel}" if entry.channel else entry.name
 
 
 def _entry(source: Recording | Entry) -> Entry:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from agent.core.answers import Answer
 from agent.core.sensor import Sensor
-from agent.diagnosis.verdict import Verdict
+from agent.diagnosis.verdict import Part, Verdict
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,7 @@ class Summary:
     since: float | None = None  # when the open alarm was raised or, without one, when the state last changed
     quiet_at: float | None = None  # the latest look that showed the machine running with no sign of damage
     fading: bool = False  # the alarm is open, but the latest looks speak for ending it
+    fits: Part | None = None  # the part of its own bearing that its row fits
     pace: float = 0.0  # seconds from one look to the next, or 0 until that is known
     age: float = 0.0  # seconds for which the sensor has been watched
     answer: Answer | None = None  # the operator's latest
@@ -27,6 +28,7 @@ def summarise(sensor: Sensor, *, machine: str | None, verdict: Verdict) -> Summa
     """`verdict` is the sensor's own, or what the caller has made of that, such as `silent`."""
     judges = [axis.judge for axis in sensor.axes.values()]
     look_seconds = max((judge.look_seconds for judge in judges), default=0.0)
+    sign = axis.judge.lines.sign if (axis := sensor.axes.get(verdict.axis or "")) else None
     return Summary(
         sensor=sensor.id,
         machine=machine,
@@ -35,6 +37,7 @@ def summarise(sensor: Sensor, *, machine: str | None, verdict: Verdict) -> Summa
         since=sensor.timeline.since,
         quiet_at=sensor.timeline.quiet_at,
         fading=bool(verdict.severity) and not any(judge.heading_for_alarm for judge in judges),
+        fits=sign.part if sign else None,
         pace=max(sensor.cadence, look_seconds) if sensor.cadence else 0.0,
         age=max((axis.age for axis in sensor.axes.values()), default=0.0),
         answer=sensor.answer,

@@ -1,0 +1,119 @@
+"""Two sensors of one machine side by side: whether they hear the same thing, and which is nearer to it."""
+
+import math
+from typing import NamedTuple
+
+from agent.core.machines.summary import Summary
+from agent.diagnosis.verdict import RowEvidence
+
+_SAME_RATE = 0.008  # as a share: a slipping cage, and a motor's speed under changing load
+_NEAR_RATE = 0.035  # of a part's, for a row to be its own
+_MULTIPLES = (1, 2, 3)
+_SIDEBANDS = (1, 2)  # orders of the shaft
+
+# Points for how a row fits the bearing under a sensor.
+_NAMED, _NAMED_BY_ESTIMATE, _MAY_FIT, _HARDLY_FITS, _MISFIT = 2.0, 1.5, 1.0, 0.5, -3.0
+_FIRST = 1.0
+_RISE_DB, _MOST_FOR_RISE = 3.0, 2.0  # decibels for a point
+_STRENGTH_DB, _MOST_FOR_STRENGTH = 5.0, 1.5
+
+
+class Lead(NamedTuple):
+    """Points for one sensor being nearer to the damage than another. One point in all is enough."""
+
+    geometry: float
+    first: float
+    strongest: float
+
+    @property
+    def total(self) -> float:
+        return self.geometry + self.first + self.strongest
+
+
+def row_of(summary: Summary) -> RowEvidence | None:
+    lines = summary.verdict.defect_lines
+    return lines.row if lines else None
+
+
+def hear_the_same(one: Summary, other: Summary) -> bool:
+    """Whether both show one row. The path to a sensor may favour a harmonic of it, or a sideband."""
+    row, other_row = row_of(one), row_of(other)
+    if not (row and other_row):
+        return False
+    if _is_multiple(row.hz, other_row.hz):
+        return True
+    if not (row.order and other_row.order):
+        return False
+    # Orders hold where the speed has changed between their looks.
+    apart = abs(row.order - other_row.order)
+    is_sideband = any(abs(apart - orders) < _SAME_RATE / 2 * row.order for orders in _SIDEBANDS)
+    return is_sideband or _is_multiple(row.order, other_row.order)
+
+
+def misfits(summary: Summary) -> bool:
+    """Whether its row is no rate of the bearing that it was given."""
+    return _fit(summary) == _MISFIT
+
+
+def is_named(summary: Summary) -> bool:
+    """Whether its row is that of one part of the bearing that it was given."""
+    return _fit(summary) >= _NAMED_BY_ESTIMATE
+
+
+def lead(one: Summary, other: Summary) -> Lead:
+    geometry = _fit(one) - _fit(other) if hear_the_same(one, other) else 0.0
+    first = _FIRST * (came_first(one, other) - came_first(other, one))
+    return Lead(geometry, first, _strongest(one, other))
+
+
+def came_first(one: Summary, other: Summary) -> bool:
+    """Only if the other was seen to be quiet afterwards, since it may merely send less often."""
+    if not one.verdict.severity or one.since is None or other.quiet_at is None:
+        return False
+    return one.since <= other.quiet_at
+
+
+def rise_over_db(one: Summary, other: Summary) -> float | None:
+    """How much further the one stands over its own history. No gain or mounting changes that."""
+    rises = [summary.verdict.baseline.rise_db if summary.verdict.baseline else None for summary in (one, other)]
+    if rises[0] is None or rises[1] is None or not _at_one_time(one, other):
+        return None
+    return rises[0] - rises[1]
+
+
+def _strongest(one: Summary, other: Summary) -> float:
+    if (rise_db := rise_over_db(one, other)) is not None:
+        return _clip(rise_db / _RISE_DB, _MOST_FOR_RISE)
+    row, other_row = row_of(one), row_of(other)
+    if not (row and other_row and hear_the_same(one, other) and _at_one_time(one, other)):
+        return 0.0
+    # With no history there is only the noise to measure against, and that differs from place to place.
+    return _clip((row.strength_db - other_row.strength_db) / _STRENGTH_DB, _MOST_FOR_STRENGTH)
+
+
+def _at_one_time(one: Summary, other: Summary) -> bool:
+    """Partitions are not read in step, so one sensor's latest look may be from much later in the damage."""
+    if one.time is None or other.time is None or not (one.pace and other.pace):
+        return True
+    return abs(one.time - other.time) <= 4 * max(one.pace, other.pace)
+
+
+def _fit(summary: Summary) -> float:
+    row, evidence = row_of(summary), summary.verdict.defect_lines
+    if not (row and evidence and evidence.bearing and evidence.rpm):
+        return _MAY_FIT
+    if evidence.estimated:
+        return _NAMED_BY_ESTIMATE if summary.fits else _HARDLY_FITS
+    if summary.fits:
+        return _NAMED
+    near = any(math.isclose(line.expected_hz, row.hz, rel_tol=_NEAR_RATE) for line in evidence.lines)
+    return _MAY_FIT if near else _MISFIT
+
+
+def _is_multiple(rate: float, other: float) -> bool:
+    ratio = max(rate, other) / min(rate, other)
+    return any(math.isclose(ratio, multiple, rel_tol=_SAME_RATE) for multiple in _MULTIPLES)
+
+
+def _clip(points: float, most: float) -> float:
+    return max(-most, min(points, most))

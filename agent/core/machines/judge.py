@@ -1,0 +1,77 @@
+"""A machine's verdict, from its sensors' latest summaries and its verdict before."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from agent.core.machines import reasons
+from agent.core.machines.blame import Source, find_sources
+from agent.core.machines.comparison import is_named
+from agent.core.machines.leftovers import find_leftovers, is_still_there
+from agent.core.machines.summary import Summary
+from agent.core.machines.verdict import Damage, Leftover, MachineVerdict
+from agent.core.machines.waiting import Wait, find_wait
+from agent.diagnosis.verdict import STATES_BY_CONCERN
+
+
+def judge_machine(
+    previous: MachineVerdict, sensors: Sequence[Summary], *, unheard: Collection[str] = (), final: bool = False
+) -> MachineVerdict:
+    """The `unheard` belong to the machine, but have sent nothing. With `final`, nothing more will come."""
+    by_id = {one.sensor: one for one in sorted(sensors, key=lambda one: one.sensor)}
+    leftovers = find_leftovers(previous, by_id)
+    left_over = {leftover.sensor for leftover in leftovers}
+    heard = [one for one in by_id.values() if one.sensor not in left_over]
+    if not heard:
+        return MachineVerdict(previous.name, leftovers=leftovers)
+    if not any(one.verdict.severity for one in heard):
+        return _without_alarm(previous, heard, leftovers)
+
+    blamed = [damage.sensor for damage in previous.damage if is_still_there(damage, by_id)]
+    wait = Wait(set(), set()) if final else find_wait(heard, unheard=unheard)
+    return replace(_with_alarm(previous, heard, blamed, wait), leftovers=leftovers)
+
+
+def _without_alarm(
+    previous: MachineVerdict, sensors: Sequence[Summary], leftovers: tuple[Leftover, ...]
+) -> MachineVerdict:
+    """That of its worst sensor."""
+    state = max((one.verdict.state for one in sensors), key=STATES_BY_CONCERN.index)
+    changes = [one.since for one in sensors if one.verdict.state == state and one.since is not None]
+    since = previous.since if state == previous.state else max(changes, default=None)
+    reason = reasons.why_calm(state, sensors, leftovers)
+    return MachineVerdict(previous.name, state, None, reason, leftovers=leftovers, since=since)
+
+
+def _with_alarm(previous: MachineVerdict, sensors: Sequence[Summary], blamed: list[str], wait: Wait) -> MachineVerdict:
+    """It goes by the damaged bearings' own sensors, since a neighbour may name another part, or a worse severity."""
+    blame = find_sources(sensors, blamed=blamed, premature=wait.premature)
+    damage = tuple(sorted(map(_damage, blame.sources), key=lambda one: one.sensor))
+    waiting_for = wait.waiting_for if blame.candidates else set()
+    sentences = [one.reason for one in damage]
+    if blame.candidates:
+        sentences.append(reasons.why_unplaced(blame.candidates, waiting_for))
+
+    findings = [(one.fault, one.severity) for one in damage]
+    findings += [(one.verdict.fault, one.verdict.severity or "warning") for one in blame.candidates]
+    onsets = [one.since for one in sensors if one.verdict.severity and one.since is not None]
+    return MachineVerdict(
+        name=previous.name,
+        state="fault" if any(fault for fault, _ in findings) else "anomalous",
+        severity="critical" if any(severity == "critical" for _, severity in findings) else "warning",
+        reason=" ".join(sentences),
+        damaged_at=tuple(one.sensor for one in damage),
+        candidates=tuple(one.sensor for one in blame.candidates),
+        damage=damage,
+        waiting_for=tuple(sorted(waiting_for)),
+        since=previous.since if previous.severity else min(onsets, default=None),
+    )
+
+
+def _damage(source: Source) -> Damage:
+    one, verdict = source.sensor, source.sensor.verdict
+    fault = verdict.fault or (None if verdict.severity else one.fits)
+    # Of several bearings under one sensor, the evidence names that of the latest row, which may be another part's.
+    bearing = verdict.defect_lines.bearing if verdict.defect_lines and is_named(one) and one.fits == fault else None
+    heard_at = tuple(other.sensor for other in source.heard_at)
+    reason = reasons.why_blamed(source, fault, bearing)
+    return Damage(one.sensor, fault, verdict.severity or "warning", bearing, reason, heard_at)

@@ -1,0 +1,44 @@
+"""Alarms that outlast the damage which they were put down to. They must not be taken for new damage."""
+
+from collections.abc import Mapping
+
+from agent.core.machines.summary import Summary
+from agent.core.machines.verdict import Damage, Leftover, MachineVerdict
+
+_LOOKS = 3  # after the source's alarm has ended, by which a neighbour's must have begun to fade
+_FASTEST_PACE = 5.0  # seconds
+
+
+def is_still_there(damage: Damage, sensors: Mapping[str, Summary]) -> bool:
+    """A bearing that was blamed on a mere suspicion stays so while the alarms that it accounts for are open."""
+    source = sensors.get(damage.sensor)
+    if source is None or source.verdict.state in ("healthy", "unknown"):
+        return False
+    return any(sensors[name].verdict.severity for name in (damage.sensor, *damage.heard_at) if name in sensors)
+
+
+def find_leftovers(previous: MachineVerdict, sensors: Mapping[str, Summary]) -> tuple[Leftover, ...]:
+    now = max((one.time or 0.0 for one in sensors.values()), default=0.0)
+    lasting = [damage for damage in previous.damage if is_still_there(damage, sensors)]
+    accounted_for = {name for damage in lasting for name in damage.heard_at}
+    leftovers = {leftover.sensor: leftover for leftover in previous.leftovers}
+    for damage in previous.damage:
+        if damage not in lasting and (source := sensors.get(damage.sensor)):
+            dismissed = source.answer is not None and source.answer.kind == "dismissed"
+            for name in damage.heard_at:
+                leftovers[name] = Leftover(name, damage.sensor, now, dismissed)
+    renewed = (_renewed(leftover, sensors) for name, leftover in leftovers.items() if name not in accounted_for)
+    return tuple(filter(None, renewed))
+
+
+def _renewed(leftover: Leftover, sensors: Mapping[str, Summary]) -> Leftover | None:
+    """Null once the alarm has ended, or has shown that it does not depend on its source."""
+    sensor, source = sensors.get(leftover.sensor), sensors.get(leftover.source)
+    if sensor is None or not sensor.verdict.severity or (source and source.verdict.severity):
+        return None
+    time = sensor.time or leftover.ended
+    if sensor.fading or sensor.verdict.state == "stopped":
+        return Leftover(leftover.sensor, leftover.source, max(time, leftover.ended), leftover.dismissed)
+    if leftover.dismissed or time - leftover.ended <= _LOOKS * max(sensor.pace, _FASTEST_PACE):
+        return leftover
+    return None
