@@ -1,12 +1,13 @@
 """A sensor's frames to the pieces that the witnesses take: windows grouped into votes, and looks."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from agent.config.units import to_g
+from agent.core.attention import Attention
 from agent.core.bursts import SHORTEST_REST, Burst, Bursts, Kind
 from agent.core.frames.frame import Frame
 from agent.core.rests import LONGEST_BURST, RestCredit
@@ -29,6 +30,7 @@ class Windows(NamedTuple):
     mark: Mark
     axes: tuple[str, ...]
     samples: np.ndarray  # (axes, windows, window)
+    vote: int  # its number
     ends_vote: bool
 
 
@@ -84,6 +86,7 @@ class Cutter:
     stretch: Stretch | None = None
     credit: RestCredit = field(default_factory=RestCredit)
     bursts: Bursts = field(default_factory=Bursts)
+    attention: Attention = field(default_factory=Attention)
 
     @property
     def age(self) -> float:
@@ -92,12 +95,24 @@ class Cutter:
 
     def fits(self, frame: Frame) -> bool:
         """Whether the frame is of the kind that the open stretch holds."""
-        return self.stretch is not None and self.stretch.kind.matches(Kind.of(frame))
+        if (stretch := self.stretch) is None:
+            return False
+        alike = frame.rate == stretch.rate and frame.unit == stretch.unit and frame.axes == stretch.axes
+        return alike or stretch.kind.matches(Kind.of(frame))
 
-    def cut(self, frame: Frame, card: Card | None, *, continues: bool, rpm: float | None = None) -> Iterator[Piece]:
+    def cut(
+        self,
+        frame: Frame,
+        card: Card | None,
+        *,
+        continues: bool,
+        rpm: float | None = None,
+        await_opinions: Callable[[], None] = lambda: None,
+    ) -> Iterator[Piece]:
         """Yield, in stream order, the pieces that the frame completes.
 
         Without a `card` there are no windows. Looks are long enough for `rpm` if the frame states no speed.
+        `await_opinions` is called where the opinions of the votes yielded so far decide which are yielded next.
         """
         stretch = self.stretch
         if stretch is None or not continues:
@@ -117,7 +132,7 @@ class Cutter:
                 if frame.rpm is not None:
                     _note_speed(stretch, frame.rpm, centre=first + count / 2, look_end=boundary)
                 if card and card.rate <= MOST_UPSAMPLING * stretch.rate:
-                    yield from _windows(stretch, part, card)
+                    yield from _windows(stretch, part, card, self.attention, await_opinions)
             if stretch.length == stretch.burst and stretch.number:
                 yield from self.flush()
             elif stretch.length >= boundary:
@@ -128,8 +143,10 @@ class Cutter:
         stretch = self.stretch
         if stretch and stretch.voting:
             stretch.voting = 0
-            nothing = np.empty((len(stretch.axes), 0, 0), np.float32)
-            yield Windows(stretch.mark(stretch.length), stretch.axes, nothing, ends_vote=True)
+            if not self.attention.skipping:
+                self.attention.awaited += 1
+                nothing = np.empty((len(stretch.axes), 0, 0), np.float32)
+                yield Windows(stretch.mark(stretch.length), stretch.axes, nothing, self.attention.votes, ends_vote=True)
         if stretch and stretch.chunks:
             yield _looks(stretch, self.age)
 
@@ -140,6 +157,7 @@ class Cutter:
             self.stretch.begin_look()
 
     def change_model(self) -> None:
+        self.attention = Attention()
         if self.stretch:
             self.stretch.windower, self.stretch.voting = None, 0
 
@@ -199,16 +217,26 @@ def _looks(stretch: Stretch, age: float) -> Looks:
     return Looks(stretch.mark(stretch.length), stretch.axes, looks)
 
 
-def _windows(stretch: Stretch, part: np.ndarray, card: Card) -> Iterator[Windows]:
+def _windows(
+    stretch: Stretch, part: np.ndarray, card: Card, attention: Attention, await_opinions: Callable[[], None]
+) -> Iterator[Windows]:
     if stretch.windower is None:
         origin = stretch.length - part.shape[1]
         stretch.windower = Windower.open(
             part, origin, rate=stretch.rate, target=card.rate, window=card.window, lowpass=card.lowpass
         )
     windower = stretch.windower
-    windows = windower.push(part, card.lowpass)
-    while count := min(windows.shape[1], card.vote_windows - stretch.voting):
-        taken, windows = windows[:, :count], windows[:, count:]
+    ready = windower.push(part)
+    while count := min(ready, card.vote_windows - stretch.voting):
+        if not stretch.voting:
+            attention.begin_vote(await_opinions)
+        ready -= count
         stretch.voting = (stretch.voting + count) % card.vote_windows
-        mark = stretch.mark(windower.end_of(windower.cut - windows.shape[1]))
-        yield Windows(mark, stretch.axes, taken, ends_vote=not stretch.voting)
+        if attention.skipping:
+            windower.skip(count, card.lowpass)
+            continue
+        windows = windower.take(count, card.lowpass)
+        ends_vote = not stretch.voting
+        attention.awaited += ends_vote
+        yield Windows(stretch.mark(windower.end_of(windower.cut)), stretch.axes, windows, attention.votes, ends_vote)
+    windower.trim()

@@ -5,39 +5,28 @@ so the events depend on neither batching nor timing.
 """
 
 import logging
-from collections import Counter, defaultdict, deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from agent.config.sensors import SensorConfig
-from agent.core.cutter import Looks, Mark, Piece, Windows
+from agent.core.cutter import Looks, Piece
 from agent.core.events import Event
 from agent.core.frames.frame import Frame
-from agent.core.sensor import Scored, Sensor
+from agent.core.sensor import Sensor
+from agent.core.voting import Ballot, Voting
 from agent.diagnosis.look import Look
 from agent.diagnosis.machine import Machine
 from agent.diagnosis.measure import Features, measure
 from agent.diagnosis.parameters import DEFAULTS, Parameters
-from models.opinion import Opinion, form_opinion
-
-if TYPE_CHECKING:
-    from models.inference import Classifier
+from models.inference import Classifier
 
 log = logging.getLogger(__name__)
 
 Measure = Callable[[Look, Machine], Features]
 
 _COUNTED_AS = {"gap": "gaps", "repeat": "repeats", "out_of_order": "out_of_order", "restart": "restarts"}
-
-
-class _Vote(NamedTuple):
-    sensor: Sensor
-    mark: Mark
-    axes: tuple[str, ...]
-    opinions: list[Opinion]
 
 
 class _Sight(NamedTuple):
@@ -52,7 +41,7 @@ class Fleet:
     def __init__(
         self,
         config_for: Callable[[str], SensorConfig],
-        classifier_for: Callable[[str], "Classifier | None"],
+        classifier_for: Callable[[str], Classifier | None],
         executor: Executor | None = None,
         *,
         parameters: Parameters = DEFAULTS,
@@ -61,7 +50,7 @@ class Fleet:
         """An evaluation may try other `parameters`, with a `measure` that remembers its results."""
         self.sensors: dict[str, Sensor] = {}
         self.counts: Counter[str] = Counter()
-        self.backlog = 0  # samples in looks that are not yet judged
+        self.voting = Voting(self._note_batch)
         self.passed_over: set[str] = set()  # sensors of which the latest `feed` left out a frame
         self.on_batch: Callable[[str, int], None] = lambda model, windows: None
         self.on_looks: Callable[[Sensor, Sequence[str], Sequence[Features]], None] = lambda sensor, axes, looks: None
@@ -71,7 +60,14 @@ class Fleet:
         self._classifier_for = classifier_for
         self._executor = executor or ThreadPoolExecutor(1)
         self._classifiers: dict[str, Classifier | None] = {}
-        self._unjudged: deque[_Vote | _Sight] = deque()
+        self._unjudged: deque[Ballot | _Sight] = deque()
+        self._ballots: list[Ballot] = []  # for the next batch
+        self._unseen = 0  # samples in looks that are not yet judged
+
+    @property
+    def backlog(self) -> int:
+        """Samples in the looks and the windows that are not yet judged."""
+        return self._unseen + self.voting.backlog
 
     def sensor(self, name: str) -> Sensor:
         """The sensor of that id, which starts afresh if it is new."""
@@ -82,8 +78,7 @@ class Fleet:
         return self.collect(wait=True)
 
     def feed(self, frames: Iterable[Frame]) -> None:
-        """Cut the frames, classify their windows, and set their looks measuring."""
-        pieces: list[tuple[Sensor, Piece]] = []
+        """Cut the frames, and start to classify their windows and to measure their looks."""
         self.passed_over = set()
         for frame in frames:
             sensor = self.sensor(frame.sensor)
@@ -98,22 +93,30 @@ class Fleet:
                 continue
             classifier = self._classifiers[sensor.id]
             card = classifier.model.card if classifier else None
-            cut = sensor.cutter.cut(frame, card, continues=step == "next", rpm=sensor.machine.middle_rpm)
-            pieces += [(sensor, piece) for piece in cut]
-        self._examine(pieces)
+            pieces = sensor.cutter.cut(
+                frame,
+                card,
+                continues=step == "next",
+                rpm=sensor.machine.middle_rpm,
+                await_opinions=self._await_opinions,
+            )
+            self._examine(sensor, pieces)
+        self._start_batch()
 
     def flush(self, sensor: str) -> None:
         """Examine what the sensor's last frames left over, for a caller who knows that its burst has ended."""
-        self._examine([(self.sensors[sensor], piece) for piece in self.sensors[sensor].cutter.flush()])
+        self._examine(self.sensors[sensor], self.sensors[sensor].cutter.flush())
+        self._start_batch()
 
     def collect(self, *, wait: bool = False) -> list[Event]:
         """Judge the results that are ready, or with `wait` all of them."""
         events: list[Event] = []
+        self.voting.finish(wait=wait)
         while self._unjudged:
             result = self._unjudged[0]
-            if isinstance(result, _Vote):
-                events += result.sensor.hear(result.mark, result.axes, result.opinions, self._parameters)
-            elif wait or result.measuring.done():
+            if isinstance(result, Ballot) and result.opinions:
+                events += result.sensor.hear(result.piece.mark, result.piece.axes, result.opinions, self._parameters)
+            elif isinstance(result, _Sight) and (wait or result.measuring.done()):
                 events += self._see(result)
             else:
                 break
@@ -143,50 +146,34 @@ class Fleet:
         sensor.reconfigure(config.machine_facts, model)
         return sensor
 
-    def _examine(self, pieces: Sequence[tuple[Sensor, Piece]]) -> None:
-        # Looks start first, so that they are measured while the networks run.
-        sights = deque(self._start_looks(sensor, piece) for sensor, piece in pieces if isinstance(piece, Looks))
-        scores = self._classify(pieces)
-        for index, (sensor, piece) in enumerate(pieces):
+    def _examine(self, sensor: Sensor, pieces: Iterable[Piece]) -> None:
+        for piece in pieces:
             if isinstance(piece, Looks):
-                self._unjudged.append(sights.popleft())
-            elif not piece.ends_vote:
-                # Copied, or a sensor that falls silent would keep its whole batch in memory.
-                sensor.vote.append(Scored(*(array.copy() for array in scores[index])))
+                self._unjudged.append(self._start_looks(sensor, piece))
             elif classifier := self._classifiers[sensor.id]:
-                parts, sensor.vote = [*sensor.vote, scores[index]] if index in scores else sensor.vote, []
-                vote = [np.concatenate(arrays, axis=1) for arrays in zip(*parts, strict=True)]
-                opinions = [form_opinion(classifier.model, *axis) for axis in zip(*vote, strict=True)]
-                self._unjudged.append(_Vote(sensor, piece.mark, piece.axes, opinions))
+                self._ballots.append(ballot := Ballot(sensor, classifier, piece))
+                if piece.ends_vote:
+                    self._unjudged.append(ballot)
 
-    def _classify(self, pieces: Sequence[tuple[Sensor, Piece]]) -> dict[int, Scored]:
-        """One batch for each model, across sensors. The result is keyed by the pieces' indices."""
-        batches: defaultdict[Classifier, dict[int, np.ndarray]] = defaultdict(dict)
-        for index, (sensor, piece) in enumerate(pieces):
-            if isinstance(piece, Windows) and piece.samples.size and (classifier := self._classifiers[sensor.id]):
-                batches[classifier][index] = piece.samples
-        scores = {}
-        for classifier, batch in batches.items():
-            card = classifier.model.card
-            windows = np.concatenate([samples.reshape(-1, card.window) for samples in batch.values()])
-            logits, embeddings = classifier.classify(windows)
-            self.counts["windows"] += len(windows)
-            self.on_batch(card.name, len(windows))
-            start = 0
-            for index, samples in batch.items():
-                axes, count, _ = samples.shape
-                rows, start = slice(start, start + axes * count), start + axes * count
-                shape = (axes, count, -1)
-                scores[index] = Scored(samples, logits[rows].reshape(shape), embeddings[rows].reshape(shape))
-        return scores
+    def _start_batch(self) -> None:
+        ballots, self._ballots = self._ballots, []
+        self.voting.start(ballots)
+
+    def _await_opinions(self) -> None:
+        self._start_batch()
+        self.voting.finish(wait=True)
+
+    def _note_batch(self, model: str, windows: int) -> None:
+        self.counts["windows"] += windows
+        self.on_batch(model, windows)
 
     def _start_looks(self, sensor: Sensor, piece: Looks) -> _Sight:
-        self.backlog += sum(look.samples.size for look in piece.looks)
+        self._unseen += sum(look.samples.size for look in piece.looks)
         return _Sight(sensor, piece, self._executor.submit(_measure_axes, self._measure, piece, sensor.machine))
 
     def _see(self, sight: _Sight) -> list[Event]:
         sensor, (mark, axes, looks), measuring = sight
-        self.backlog -= sum(look.samples.size for look in looks)
+        self._unseen -= sum(look.samples.size for look in looks)
         # Measuring is pure, so a restart would fail on the same look: one odd signal must not stop the fleet.
         if error := measuring.exception():
             self.counts["look_errors"] += 1

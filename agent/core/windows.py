@@ -41,19 +41,29 @@ class Windower:
         plan = conversion(self.rate, self.target)
         return self.origin - (-windows * self.window * plan.down // plan.up)
 
-    def push(self, samples: np.ndarray, lowpass: Lowpass) -> np.ndarray:
-        """Take samples (axes, n) and return the windows (axes, k, window) that they complete."""
-        plan = conversion(self.rate, self.target, lowpass)
-        held = np.concatenate([self.held, samples], axis=1)
-        axes, length = held.shape
-        count = (self.start + length) * plan.up // (plan.down * self.window) - self.cut
-        if not count:
-            self.held = held
-            return np.empty((axes, 0, self.window), np.float32)
+    def push(self, samples: np.ndarray) -> int:
+        """Take in samples (axes, n). Returns how many windows are complete, each to be taken or skipped."""
+        plan = conversion(self.rate, self.target)
+        self.held = np.concatenate([self.held, samples], axis=1)
+        return (self.start + self.held.shape[1]) * plan.up // (plan.down * self.window) - self.cut
 
+    def take(self, count: int, lowpass: Lowpass) -> np.ndarray:
+        """The next windows (axes, count, window)."""
+        plan = conversion(self.rate, self.target, lowpass)
         first = self.cut * self.window - self.start // plan.down * plan.up
-        windows = plan.filter(held)[:, first : first + count * self.window].reshape(axes, count, self.window)
+        last = first + count * self.window
+        needed = -(-last * plan.down // plan.up)
+        windows = plan.filter(self.held[:, :needed])[:, first:last].reshape(-1, count, self.window)
+        self.skip(count, lowpass)
+        return windows
+
+    def skip(self, count: int, lowpass: Lowpass) -> None:
+        """Pass over the next windows without resampling them."""
+        plan = conversion(self.rate, self.target, lowpass)
         self.cut += count
         keep = (self.cut * self.window * plan.down // plan.up - plan.history) // plan.down * plan.down
-        self.held, self.start = held[:, keep - self.start :].copy(), keep
-        return windows
+        self.held, self.start = self.held[:, keep - self.start :], keep
+
+    def trim(self) -> None:
+        """Or what is held would keep a whole look's samples in memory."""
+        self.held = self.held.copy()

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
+from agent.core.attention import Attention
 from agent.core.sensor import Scored
 from agent.state import diagnosis, format1, stream
 from agent.state.head import Head
@@ -57,6 +58,7 @@ def _cutter_from_format_1(old: format1.Cutter) -> stream.StoredCutter:
         latest_rest=old.rest or 0.0,
         rest_counted=True,
         bursts=(),
+        attention=stream.store_attention(Attention()),
     )
 
 

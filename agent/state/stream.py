@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from agent.core.attention import Attention
 from agent.core.bursts import Burst, Bursts, Kind
 from agent.core.continuity import Continuity
 from agent.core.cutter import Cutter, Stretch
@@ -67,11 +68,19 @@ class StoredBurst(Stored, frozen=True):
     end: float
 
 
+class StoredAttention(Stored, frozen=True):
+    votes: int
+    until: int
+    resume: int
+    skipping: bool
+
+
 class StoredCutter(Stored, frozen=True):
     stretch: StoredStretch | None
     latest_rest: float
     rest_counted: bool
     bursts: tuple[StoredBurst, ...]
+    attention: StoredAttention
 
 
 class StoredVote(Stored, frozen=True):
@@ -116,6 +125,7 @@ def store_cutter(cutter: Cutter) -> StoredCutter:
         latest_rest=cutter.credit.latest,
         rest_counted=cutter.credit.counted,
         bursts=tuple(_store_burst(burst) for burst in cutter.bursts.latest),
+        attention=store_attention(cutter.attention),
     )
 
 
@@ -124,6 +134,13 @@ def load_cutter(stored: StoredCutter) -> Cutter:
         stretch=_load_stretch(stored.stretch) if stored.stretch else None,
         credit=RestCredit(latest=stored.latest_rest, counted=stored.rest_counted),
         bursts=Bursts([_load_burst(burst) for burst in stored.bursts]),
+        attention=_load_attention(stored.attention),
+    )
+
+
+def store_attention(attention: Attention) -> StoredAttention:
+    return StoredAttention(
+        votes=attention.votes, until=attention.until, resume=attention.resume, skipping=attention.skipping
     )
 
 
@@ -155,6 +172,10 @@ def store_samples(chunks: list[np.ndarray]) -> StoredArray | None:
 
 def load_samples(stored: StoredArray | None) -> list[np.ndarray]:
     return [load_array(stored, "axis", "sample")] if stored else []
+
+
+def _load_attention(stored: StoredAttention) -> Attention:
+    return Attention(votes=stored.votes, until=stored.until, resume=stored.resume, skipping=stored.skipping)
 
 
 def _store_burst(burst: Burst) -> StoredBurst:

@@ -87,6 +87,6 @@ def test_a_stream_is_resampled_behind_the_models_own_lowpass():
     lowpass = changed(load_model("tfrcnn-small"), "lowpass", zero_crossings=4, kaiser_beta=2.0).card.lowpass
     signal = CHIRPS[None].astype(np.float32)
     windower = Windower.open(signal, 0, rate=25600, target=12000, window=512, lowpass=lowpass)
-    streamed = windower.push(signal, lowpass).ravel()[lowpass.zero_crossings :]
+    streamed = windower.take(windower.push(signal), lowpass).ravel()[lowpass.zero_crossings :]
     whole = resample(CHIRPS, rate=25600, target=12000, lowpass=lowpass)
     np.testing.assert_allclose(streamed, whole[: len(streamed)], atol=1e-4)

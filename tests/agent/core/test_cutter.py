@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agent.core.attention import Attention
 from agent.core.cutter import Cutter, Looks, Windows
 from agent.core.frames.frame import Frame
 from agent.diagnosis.look import look_length
@@ -18,7 +19,7 @@ def noise(count):
 
 def cut(signal, rate, edges=(), cutter=None, start=0.0):
     """The first frame is one sample, so that it is not taken for a whole burst."""
-    cutter, pieces, first = cutter or Cutter(), [], 0
+    cutter, pieces, first = cutter or Cutter(attention=Attention(until=10**9)), [], 0
     for part in np.split(signal, sorted({1, *edges}), axis=1):
         pieces += cutter.cut(Frame("pump", start + first / rate, rate, part), CARD, continues=first > 0)
         first += part.shape[1]
