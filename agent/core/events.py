@@ -2,13 +2,14 @@
 
 import re
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 from urllib.parse import quote
 
 import msgspec
 
 from agent.config.fields import format_time
+from agent.core.answers import Answer
 from agent.diagnosis.verdict import State, Status, Verdict
 
 EventType = Literal[
@@ -16,6 +17,7 @@ EventType = Literal[
     "bearingwatch.fault.changed",
     "bearingwatch.fault.cleared",
     "bearingwatch.state.changed",
+    "bearingwatch.condition.changed",
 ]
 
 _ID_NAMESPACE = uuid.uuid5(uuid.NAMESPACE_URL, "urn:bearingwatch:event")
@@ -26,9 +28,10 @@ _DISALLOWED = re.compile(rf"[\x00-\x1f\x7f-\x9f\ufdd0-\ufdef{_PLANE_ENDS}]")
 
 @dataclass(frozen=True, kw_only=True)
 class Change(Verdict):
-    """The new verdict, and the state before it."""
+    """The new verdict, the state before it, and the operator's answer if that was the cause."""
 
     previous: State
+    answer: Answer | None = None
 
 
 class CloudEvent(msgspec.Struct, kw_only=True):
@@ -40,6 +43,7 @@ class CloudEvent(msgspec.Struct, kw_only=True):
     type: EventType
     subject: str
     time: str
+    group: str | msgspec.UnsetType = msgspec.UNSET  # of the agents that sent it; 0.1.0 gave none
     datacontenttype: Literal["application/json"] = "application/json"
     data: Change
 
@@ -52,11 +56,14 @@ class Event:
     time: float  # stream time, in epoch seconds
     verdict: Verdict
     previous: Status
+    answer: Answer | None = None
 
-    def encode(self) -> bytes:
-        data = Change(**vars(self.verdict), previous=self.previous.state)
+    def encode(self, group: str | None = None) -> bytes:
+        data = Change(**vars(self.verdict), previous=self.previous.state, answer=self.answer)
         subject = as_subject(self.sensor)
         event = CloudEvent(id=self.id, type=self.type, subject=subject, time=format_time(self.time), data=data)
+        if group:
+            event.group = as_subject(group)
         return msgspec.json.encode(event)
 
 
@@ -70,6 +77,12 @@ def make_event(sensor: str, *, time: float, position: object, previous: Status, 
     status = Status(verdict.state, verdict.fault, verdict.severity)
     name = msgspec.json.encode([sensor, position, previous, status]).decode()
     return Event(sensor, str(uuid.uuid5(_ID_NAMESPACE, name)), _type(previous, status), time, verdict, previous)
+
+
+def answer_event(sensor: str, answer: Answer, *, previous: Status, verdict: Verdict) -> Event:
+    """An answer is announced even if it changes nothing."""
+    event = make_event(sensor, time=answer.time, position=answer, previous=previous, verdict=verdict)
+    return replace(event, answer=answer)
 
 
 def _type(before: Status, after: Status) -> EventType:

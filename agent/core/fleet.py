@@ -11,6 +11,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import NamedTuple
 
 from agent.config.sensors import SensorConfig
+from agent.core.answers import Answer
 from agent.core.cutter import Looks, Piece
 from agent.core.events import Event
 from agent.core.frames.frame import Frame
@@ -36,7 +37,7 @@ class _Sight(NamedTuple):
 
 
 class Fleet:
-    """Driven by one thread. Storing, adopting and resetting a sensor need `collect(wait=True)` first."""
+    """Driven by one thread. Storing, adopting and answering for a sensor need `collect(wait=True)` first."""
 
     def __init__(
         self,
@@ -131,8 +132,9 @@ class Fleet:
         """Go on with a sensor that was stored."""
         self._admit(sensor.id, sensor)
 
-    def reset(self, sensor: str, time: float) -> list[Event]:
-        return self.sensors[sensor].reset(time) if sensor in self.sensors else []
+    def answer(self, sensor: str, answer: Answer) -> Event:
+        """Act on what an operator has said of the sensor."""
+        return self.sensors[sensor].take_answer(answer, self._parameters)
 
     def drop(self, sensor: str) -> None:
         self.sensors.pop(sensor, None)

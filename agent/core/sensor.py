@@ -10,7 +10,7 @@ from agent.config import limits
 from agent.core.answers import Answer
 from agent.core.continuity import Continuity
 from agent.core.cutter import Cutter, Mark
-from agent.core.events import Event, make_event
+from agent.core.events import Event, answer_event, make_event
 from agent.core.timeline import Timeline
 from agent.core.trend import Trend, trend_point
 from agent.core.view import SensorView, picture_of
@@ -85,12 +85,21 @@ class Sensor:
         stretch = self.cutter.stretch
         return self._announce(stretch.mark(stretch.length)) if stretch else []
 
-    def reset(self, time: float) -> list[Event]:
-        """Forget the alarm, the baseline and the signal from before a repair."""
-        self.axes, self.vote = {}, []
-        self.timeline.quiet_at = None
-        self.cutter.discard()
-        return self._announce(Mark(time, (-1, time, 0)))
+    def take_answer(self, answer: Answer, parameters: Parameters) -> Event:
+        """A dismissal ends the alarm and keeps the baseline. Any other answer ends all that was known of the signal."""
+        if answer.kind == "dismissed":
+            for axis in self.axes.values():
+                axis.judge.dismiss(parameters)
+        else:
+            self.axes, self.vote = {}, []
+            self.timeline.quiet_at = None
+            self.cutter.discard()
+        self.answer = answer
+        previous, self.status = self.status, self._worst_status()
+        if self.status != previous:
+            self.timeline.note_change(answer.time, before=previous, after=self.status)
+        verdict = replace(self.verdict(), reason=answer.reason)
+        return answer_event(self.id, answer, previous=previous, verdict=verdict)
 
     def reconfigure(self, machine: Machine, model: str | None) -> None:
         """Take up a new configuration, keeping whatever still holds."""
@@ -106,6 +115,8 @@ class Sensor:
 
     def verdict(self) -> Verdict:
         """That of the worst axis, with the velocity of whichever moves most."""
+        if self.answer and not self.axes:
+            return replace(Judge().verdict(), reason=self.answer.reason)
         status, axes = self._worst_status(), self._heard_axes()
         verdicts = [
             replace(axis.judge.verdict(), axis=name or None)

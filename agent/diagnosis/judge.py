@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from agent.diagnosis import reasons
 from agent.diagnosis.history.baseline import LEVEL, levels_of, resolution_of
+from agent.diagnosis.history.dismissal import Dismissal, Symptoms
 from agent.diagnosis.history.gain import Gain
 from agent.diagnosis.history.speed import Speedometer
 from agent.diagnosis.machine import Machine
@@ -35,6 +36,7 @@ class Judge:
     lines: LinesWitness = field(default_factory=LinesWitness)
     baseline: BaselineWitness = field(default_factory=BaselineWitness)
     escalation: Escalation = field(default_factory=Escalation)
+    dismissal: Dismissal = field(default_factory=Dismissal)
     gain: Gain = field(default_factory=Gain)
     speedometer: Speedometer = field(default_factory=Speedometer)
     levels: Levels | None = None
@@ -51,6 +53,11 @@ class Judge:
         return self.classifier.alarmed or self.lines.alarm.state.pending or self.baseline.alarm.state.pending
 
     @property
+    def amiss(self) -> bool:
+        """Whether there is an alarm or a suspicion, or the start of one."""
+        return self.alarmed or self.heading_for_alarm or self.lines.suspect.on or self.lines.suspect.state.pending
+
+    @property
     def quiet(self) -> bool:
         return self.status.state == "healthy" and not (self.heading_for_alarm or self.lines.suspect.state.pending)
 
@@ -58,7 +65,7 @@ class Judge:
         if self.activity.stopped or self.activity.flaw.value:
             return
         finding = self.classifier.finding.value
-        self.classifier.hear(opinion, parameters)
+        self.classifier.hear(opinion, parameters, dismissed=self.dismissal.findings)
         if self.classifier.finding.value != finding:
             self._decide(parameters)
 
@@ -86,6 +93,13 @@ class Judge:
         self.escalation.conclude()
         self._decide(parameters)
 
+    def dismiss(self, parameters: Parameters = DEFAULTS) -> None:
+        """Take whatever is amiss for normal here."""
+        if self.amiss:
+            self._make_normal(parameters)
+        self.status = Status(self.status.state)  # so that it does not pass for a repair
+        self._decide(parameters)
+
     def change_model(self) -> None:
         self.classifier = self.classifier.for_new_model()
 
@@ -98,7 +112,9 @@ class Judge:
 
     def verdict(self) -> Verdict:
         state, fault, severity = self.status
-        testimony = reasons.Testimony(self.activity, self.classifier, self.lines, self.baseline, self.escalation)
+        testimony = reasons.Testimony(
+            self.activity, self.classifier, self.lines, self.baseline, self.escalation, self.dismissal
+        )
         reason = reasons.give_reason(self.status, testimony)
         evidence = self.classifier.evidence, self.levels, self.lines.evidence, self.baseline.evidence
         return Verdict(state, fault, severity, reason, *evidence)
@@ -130,19 +146,26 @@ class Judge:
         # 3. Hear the witnesses. Lines can be read in a saturated signal, and in one that may be of rest.
         surely_running = self.activity.motion == "running"
         learnt = self.baseline.evidence.learnt == 1
+        dismissed_unseen = self.dismissal.awaits_look
+        running = self.baseline.running
+        dismissed = self.dismissal.see(
+            levels, resolution_of(vibration), speed=speed, now=running, parameters=parameters
+        )
         risen = self.lines.see(
             look,
             machine,
             speed=speed,
-            running=self.baseline.running,
+            running=running,
             learnt=learnt,
             may_clear=surely_running,
+            dismissal=self.dismissal,
             parameters=parameters,
         )
         others = Others(
             alarmed=self.lines.alarm.on or self.classifier.alarmed,
             suspect=self.lines.forbids_clearing,
             row_risen=risen is not None,
+            dismissed=dismissed,
         )
         if surely_running and not self.activity.flaw.value:
             self.baseline.see(look, levels, speed=speed, learn=machine.learn, others=others, parameters=parameters)
@@ -151,7 +174,14 @@ class Judge:
         else:
             self.baseline.pause()
 
-        # 4. Name and grade what they found.
+        # 4. Keep what a dismissal would make normal.
+        self.dismissal.shown.note_finding(self.classifier.finding.value)
+        if dismissed_unseen:
+            self._make_normal(parameters)
+        elif not self.amiss:
+            self.dismissal.shown = Symptoms()
+
+        # 5. Name and grade what they found.
         if self.alarmed:
             self.lines.name_risen(risen, parameters)
         if self.alarmed or self.lines.alarm.state.pending:
@@ -159,6 +189,13 @@ class Judge:
             rise_db = (self.baseline.level_rise_db or 0.0) if others.alarmed else 0.0
             level_db = float(levels[LEVEL])
             self.escalation.see(look.levels, level_db=level_db, speed=speed, rise_db=rise_db, parameters=parameters)
+
+    def _make_normal(self, parameters: Parameters) -> None:
+        for finding in (self.status.fault, self.classifier.finding.value, self.classifier.finding.pending):
+            self.dismissal.shown.note_finding(finding)
+        self.dismissal.dismiss(parameters)
+        for witness in (self.classifier, self.lines, self.baseline):
+            witness.dismiss()
 
     def _decide(self, parameters: Parameters) -> None:
         if self.alarmed:
@@ -183,7 +220,8 @@ class Judge:
             return "unknown"
         if self.lines.suspect.state.pending and self.status.state == "healthy":
             return "healthy"
-        return "healthy" if self.lines.vouches or self.baseline.vouches(parameters) else "unknown"
+        vouched = self.lines.vouches or self.baseline.vouches(parameters) or self.dismissal.stands
+        return "healthy" if vouched else "unknown"
 
     def _state(self, of_bearing: State) -> State:
         if self.activity.stopped:

@@ -72,6 +72,9 @@ class Parameters:
     impossible_db: float = 50.0  # and no damage
     same_shape_db: float = 2.0  # between the bands, for a step to be one of gain
 
+    # After a dismissal
+    regrowth_db: float = 4.0  # of a band, over the most that it reached in the alarm; as much again may be load
+
     # Rest
     faint_g: float = 0.01
     slow_rpm: float = 600.0  # below it, what counts as faint falls with the speed

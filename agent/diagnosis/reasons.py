@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from agent.diagnosis.history.dismissal import Dismissal
 from agent.diagnosis.verdict import LinesEvidence, Part, Status
 from agent.diagnosis.witnesses.activity import Activity
 from agent.diagnosis.witnesses.baseline import BaselineWitness
@@ -9,7 +10,7 @@ from agent.diagnosis.witnesses.classifier import ClassifierWitness
 from agent.diagnosis.witnesses.lines import LinesWitness
 from agent.diagnosis.witnesses.severity import Escalation
 
-_NAMES: dict[Part, str] = {"outer_race": "outer race", "inner_race": "inner race", "ball": "ball", "cage": "cage"}
+PART_NAMES: dict[Part, str] = {"outer_race": "outer race", "inner_race": "inner race", "ball": "ball", "cage": "cage"}
 _CAUSES = {
     "flat": "the signal is one constant value: check the sensor, its cable and its supply",
     "stuck": "the signal sticks at one value: check the sensor and its cable",
@@ -34,15 +35,17 @@ class Testimony(NamedTuple):
     lines: LinesWitness
     baseline: BaselineWitness
     escalation: Escalation
+    dismissal: Dismissal
 
 
 def give_reason(status: Status, testimony: Testimony) -> str:
     state, fault, severity = status
     if state in ("stopped", "sensor_fault"):
         cause = testimony.activity.motion if state == "stopped" else testimony.activity.flaw.value
-        text = _CAUSES[str(cause)] + (f"; the {_NAMES[fault]} fault stays open" if fault else "")
+        text = _CAUSES[str(cause)] + (f"; the {PART_NAMES[fault]} fault stays open" if fault else "")
     elif severity:
-        text = f"{_NAMES[fault]} damage: {_grounds(testimony)}" if fault else _grounds(testimony)
+        text = f"{PART_NAMES[fault]} damage: {_grounds(testimony)}" if fault else _grounds(testimony)
+        text += "; it has grown since an alarm was dismissed" if testimony.dismissal.grown.on else ""
         text += f"; critical, as {testimony.escalation.why}" if severity == "critical" else ""
     elif state == "suspect":
         text = f"{_sign(testimony.lines)}; that is worth a look, but is too weak or unclear for an alarm"
@@ -52,12 +55,12 @@ def give_reason(status: Status, testimony: Testimony) -> str:
 
 
 def _grounds(testimony: Testimony) -> str:
-    _, classifier, lines, baseline, _ = testimony
+    _, classifier, lines, baseline, *_ = testimony
     grounds = []
     if lines.sign and (lines.alarm.on or lines.part.value):
         grounds.append(_sign(lines))
     if classifier.alarmed:
-        unnamed = "" if classifier.part or classifier.label not in _NAMES else ", but was not shown every part"
+        unnamed = "" if classifier.part or classifier.label not in PART_NAMES else ", but was not shown every part"
         grounds.append(f"the classifier recognises {classifier.label}{unnamed}")
     if baseline.alarm.on:
         grounds.append(_rise(baseline))
@@ -83,11 +86,11 @@ def _fit(part: Part | None, evidence: LinesEvidence) -> str:
     if part and evidence.lines:
         expected_hz = next(line.expected_hz for line in evidence.lines if line.part == part)
         whose = f" of {evidence.bearing}" if evidence.bearing else ""
-        return f", where the {_NAMES[part]}{whose} is expected at {expected_hz:.1f} Hz"
+        return f", where the {PART_NAMES[part]}{whose} is expected at {expected_hz:.1f} Hz"
     if part and evidence.estimated:
-        return f", which fits the {_NAMES[part]} of {evidence.bearing} by rates estimated from its designation"
+        return f", which fits the {PART_NAMES[part]} of {evidence.bearing} by rates estimated from its designation"
     if part:
-        return f", as those of a ball bearing's {_NAMES[part]} do"
+        return f", as those of a ball bearing's {PART_NAMES[part]} do"
     if evidence.lines:
         return ", which fits no one part of the given bearing: check the bearing, its speed and its neighbours"
     if evidence.rpm and evidence.estimated:
@@ -106,7 +109,9 @@ def _rise(baseline: BaselineWitness) -> str:
 
 
 def _reassurance(testimony: Testimony) -> str:
-    _, classifier, lines, baseline, _ = testimony
+    _, classifier, lines, baseline, *_ = testimony
+    if testimony.dismissal.stands:
+        return "nothing stands out beyond what was dismissed as normal here"
     grounds = {
         "the classifier recognises a healthy bearing": classifier.vouches,
         "no defect line stands out": lines.vouches,
@@ -116,7 +121,7 @@ def _reassurance(testimony: Testimony) -> str:
 
 
 def _doubt(testimony: Testimony) -> str:
-    activity, classifier, lines, baseline, _ = testimony
+    activity, classifier, lines, baseline, *_ = testimony
     if lines.evidence is None:
         return "there is too little signal to judge yet"
     if activity.motion == "unclear":

@@ -146,6 +146,7 @@ def events_on(kafka, *, silent=False):
     for record in read_topic(kafka, kafka.events_topic):
         event = json.loads(record.value)
         assert record.key.decode() == event["subject"]
+        assert event.pop("group") == kafka.group
         if silent or "silent" not in (event["data"]["state"], event["data"]["previous"]):
             assert events.setdefault(event["id"], event) == event, "one id for two different events"
     return _by_sensor(events.values())

@@ -30,19 +30,27 @@ class KnownRows:
         self.looks += 1
         suspect_if_new_db = parameters.visible_db + parameters.growth_db - parameters.suspect_db
         suspects = [one.row for one in reading.candidates if one.row.strength_db > suspect_if_new_db]
-        for row in dict.fromkeys(list(reading.rows)[:_NOTED] + suspects[:_NOTED]):
-            twins = [
-                known for known in self._following(row, speed, parameters) if same_speed(known.speed, speed, parameters)
-            ]
+        noted = dict.fromkeys(list(reading.rows)[:_NOTED] + suspects[:_NOTED])
+        self.add([KnownRow(row.hz, speed, shaft_hz, row.strength_db) for row in noted], parameters)
+
+    def add(self, rows: list[KnownRow], parameters: Parameters) -> None:
+        """Each takes the place of its weaker self."""
+        for row in rows:
+            following = self._following(row.hz, row.speed, parameters)
+            twins = [known for known in following if same_speed(known.speed, row.speed, parameters)]
             if all(known.strength_db < row.strength_db for known in twins):
                 self.rows = [known for known in self.rows if known not in twins]
-                self.rows.append(KnownRow(row.hz, speed, shaft_hz, row.strength_db))
+                self.rows.append(row)
         self.rows = sorted(self.rows, key=lambda known: -known.strength_db)[:_MOST]
 
     def rise_db(self, row: Row, *, speed: float, parameters: Parameters) -> float:
         """Over the most that it reached. A row that is new has risen from where it could not be seen."""
-        reached = [known.strength_db for known in self._following(row, speed, parameters)]
-        return row.strength_db - max(reached, default=parameters.visible_db)
+        reached_db = self.reached_db(row, speed=speed, parameters=parameters)
+        return row.strength_db - (parameters.visible_db if reached_db is None else reached_db)
+
+    def reached_db(self, row: Row, *, speed: float, parameters: Parameters) -> float | None:
+        """Null for a row that is new."""
+        return max((known.strength_db for known in self._following(row.hz, speed, parameters)), default=None)
 
     def is_fixed(self, row: Row, *, speed: float, shaft_hz: float, parameters: Parameters) -> bool:
         """Whether it stood at the same frequency, about as strong, at another speed. A bearing's follows the shaft."""
@@ -54,12 +62,12 @@ class KnownRows:
             for known in self.rows
         )
 
-    def _following(self, row: Row, speed: float, parameters: Parameters) -> list[KnownRow]:
+    def _following(self, row_hz: float, speed: float, parameters: Parameters) -> list[KnownRow]:
         """Those at the same order of the shaft, or at the same frequency."""
         return [
             known
             for known in self.rows
             if any(
-                math.isclose(hz, row.hz, rel_tol=parameters.slip) for hz in (known.hz, known.hz * speed / known.speed)
+                math.isclose(hz, row_hz, rel_tol=parameters.slip) for hz in (known.hz, known.hz * speed / known.speed)
             )
         ]

@@ -24,6 +24,7 @@ class Others(NamedTuple):
     alarmed: bool
     suspect: bool
     row_risen: bool
+    dismissed: bool = False  # its levels are within those that an operator has called normal
 
 
 @dataclass
@@ -50,6 +51,9 @@ class BaselineWitness:
 
     def pause(self) -> None:
         self.age = None
+
+    def dismiss(self) -> None:
+        self.alarm = Alarm.quiet()
 
     def forget_unsound(self) -> None:
         """After a repair, what was learnt of the damaged machine is no measure of it."""
@@ -90,12 +94,14 @@ class BaselineWitness:
             width = look.vibration.rate / 2 / BANDS
             self.evidence = BaselineEvidence(1.0, found.rise_db, (found.band * width, (found.band + 1) * width))
             self.level_rise_db = found.level_rise_db
-            high = found.high or (found.raised and others.row_risen)
+            high = (found.high and not others.dismissed) or (found.raised and others.row_risen)
             weak_row = others.row_risen and not others.alarmed  # a strong one's trace outlasts a repair
-            calm = found.calm and not weak_row
+            calm = (found.calm or others.dismissed) and not weak_row
         else:
             self.evidence, self.level_rise_db = BaselineEvidence(progress), None
-            high, calm = self._while_learning(comparable, levels, speed, parameters)
+            high, calm = (
+                (False, True) if others.dismissed else self._while_learning(comparable, levels, speed, parameters)
+            )
             if calm:
                 baseline.learn(levels, seconds=step)
                 baseline.sound &= not others.alarmed

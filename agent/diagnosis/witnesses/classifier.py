@@ -1,5 +1,6 @@
 """The classifier as a witness: it speaks only about a sensor whose signal it mostly recognises."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
@@ -37,7 +38,7 @@ class ClassifierWitness:
         finding = self.finding.value
         return None if finding in (None, "healthy", "anomalous") else finding
 
-    def hear(self, opinion: "Opinion", parameters: Parameters) -> None:
+    def hear(self, opinion: "Opinion", parameters: Parameters, *, dismissed: Collection[Finding] = ()) -> None:
         familiar = self._note_familiarity(opinion, parameters)
         self.evidence = ClassifierEvidence(opinion.model, opinion.label.name, opinion.confidence, familiar)
         if self.vouches and self.familiar_share < parameters.unfamiliar_share:
@@ -51,7 +52,7 @@ class ClassifierWitness:
         part = opinion.label.fault if opinion.names_part else None
         said: Finding = part or ("healthy" if opinion.label.state == "healthy" else "anomalous")
         needed = parameters.votes_to_clear if self.alarmed else parameters.votes_to_raise
-        self.finding.observe(said, needed=needed)
+        self.finding.observe(None if said in dismissed else said, needed=needed)
         if self.finding.value == said:
             self.label, self.inherited = opinion.label.name, False
 
@@ -67,6 +68,10 @@ class ClassifierWitness:
         if self.finding.value is None and self.evidence and self.finding.count == self.heard:
             self.finding.set(self.finding.candidate)
             self.label = self.evidence.label
+
+    def dismiss(self) -> None:
+        self.finding.set(None if self.alarmed else self.finding.value)
+        self.inherited = False
 
     def for_new_model(self) -> "ClassifierWitness":
         if not self.alarmed:

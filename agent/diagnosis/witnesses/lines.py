@@ -1,13 +1,15 @@
 """The envelope spectrum as a witness: whether a sign of damage stands in it, look after look."""
 
 import math
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
+from agent.diagnosis.history.dismissal import Dismissal
 from agent.diagnosis.history.known_rows import KnownRows
 from agent.diagnosis.lines.average import Average, add_look, sum_up
 from agent.diagnosis.lines.evidence import gather_evidence
 from agent.diagnosis.lines.fits import Fit, best_fit, weight
-from agent.diagnosis.lines.reading import Reading, read_rows
+from agent.diagnosis.lines.reading import Candidate, read_rows
 from agent.diagnosis.lines.scene import Scene
 from agent.diagnosis.lines.shaft import find_shaft
 from agent.diagnosis.lines.signs import Sign, impact_signs, row_sign
@@ -50,11 +52,15 @@ class LinesWitness:
         running: float,
         learnt: bool,
         may_clear: bool,
+        dismissal: Dismissal,
         parameters: Parameters,
     ) -> Sign | None:
         """Take in a look, after `running` seconds. Returns the sign of a row that has risen over its history."""
         learnt &= self.known.looks >= parameters.fewest_looks
         fits = [self._fit(scene, speed=speed, learnt=learnt) for scene in self._add_up(look, machine, parameters)]
+        dismissal.note_signs([sign for fit in fits for sign in fit.signs], speed=speed, parameters=parameters)
+        if dismissal.normal:
+            fits = self._beyond(dismissal, fits, speed=speed, learnt=learnt)
         scene, reading, signs = best_fit(fits)
         if not learnt:
             self.known.note(reading, speed=speed, shaft_hz=scene.shaft_hz, parameters=parameters)
@@ -72,6 +78,10 @@ class LinesWitness:
         """A sign has not lasted for the time that the machine stood, so a stop and a start are not two of a kind."""
         if not self.alarm.on:
             self.alarm.state.since = age
+
+    def dismiss(self) -> None:
+        self.alarm, self.suspect, self.sign = Alarm.quiet(), Alarm.quiet(), None
+        self.part.set(None)
 
     def name_risen(self, sign: Sign | None, parameters: Parameters) -> None:
         """While another witness is alarmed, a row too weak to raise an alarm may still name the part."""
@@ -106,15 +116,36 @@ class LinesWitness:
 
     def _fit(self, scene: Scene, *, speed: float, learnt: bool) -> Fit:
         reading = read_rows(scene)
-        signs = self._row_signs(reading, scene, speed=speed, learnt=learnt)
+        signs = self._row_signs(reading.candidates, scene, speed=speed, learnt=learnt)
         signs += [sign for sign in impact_signs(reading, scene) if not (learnt and self._is_habit(sign, scene, speed))]
         return Fit(scene, reading, signs)
 
-    def _row_signs(self, reading: Reading, scene: Scene, *, speed: float, learnt: bool) -> list[Sign]:
+    def _beyond(self, dismissal: Dismissal, fits: list[Fit], *, speed: float, learnt: bool) -> list[Fit]:
+        """Without what was dismissed, unless the vibration has grown and nothing new accounts for that."""
+        fresh, parameters = [], fits[0].scene.parameters
+        for scene, reading, signs in fits:
+            rows = [
+                one
+                for one in reading.candidates
+                if not dismissal.covers_row(one.row, speed=speed, parameters=parameters)
+            ]
+            impacts = [sign for sign in signs if sign.kind != "row" and not dismissal.covers_impacts(sign, parameters)]
+            fresh.append(Fit(scene, reading, self._row_signs(rows, scene, speed=speed, learnt=learnt) + impacts))
+        new = [sign for fit in fresh for sign in fit.signs]
+        if dismissal.stands or any(sign.margin_db >= 0 for sign in new):
+            return fresh
+        if any(sign.part and sign.margin_db > -parameters.suspect_db for sign in new):  # the growth may be either's
+            return [
+                fit._replace(signs=[sign if sign in new else replace(sign, part=None) for sign in fit.signs])
+                for fit in fits
+            ]
+        return fits
+
+    def _row_signs(self, candidates: Sequence[Candidate], scene: Scene, *, speed: float, learnt: bool) -> list[Sign]:
         known, parameters = self.known, scene.parameters
         moving = [
             candidate
-            for candidate in reading.candidates
+            for candidate in candidates
             if not known.is_fixed(candidate.row, speed=speed, shaft_hz=scene.shaft_hz, parameters=parameters)
         ]
         signs = []

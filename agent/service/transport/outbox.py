@@ -47,7 +47,7 @@ class Outbox:
         earlier: Counter[str] = Counter()
         headers = [("content-type", b"application/cloudevents+json")]
         for event in events:
-            record = Record(self._kafka.events_topic, event.encode(), event.sensor.encode(), headers)
+            record = Record(self._kafka.events_topic, event.encode(self._kafka.group), event.sensor.encode(), headers)
             batches[earlier[event.sensor]].append(record)
             earlier[event.sensor] += 1
         for batch in batches.values():

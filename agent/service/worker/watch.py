@@ -14,6 +14,7 @@ import numpy as np
 from kafka.consumer.fetcher import ConsumerRecord
 
 from agent.config.settings import Settings
+from agent.core.answers import Answer
 from agent.core.events import Event
 from agent.core.fleet import Fleet
 from agent.core.frames.decode import Decoder, sensor_of
@@ -214,7 +215,8 @@ class Watch:
         place = self.roster.places.get(name)
         if place and place.home == record.partition and self.roster.admit(name, record, keyed=True):
             log.info("sensor %r is reset", name)
-            self._outcome.events += self.fleet.collect(wait=True) + self.fleet.reset(name, record.timestamp / 1000)
+            self._outcome.events += self.fleet.collect(wait=True)
+            self._outcome.events.append(self.fleet.answer(name, Answer("repaired", record.timestamp / 1000)))
             place.silent = False  # as the reset's event says; its time to speak starts again
             self._heard.add(name)
 

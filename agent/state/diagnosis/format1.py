@@ -36,6 +36,7 @@ def migrate(old: format1.Checkpoint) -> structs.StoredDiagnosis:
             status=status,
             trend=_trend(old.trend),
             timeline=_timeline(old.trend, status),
+            answer=None,
         )
     except (KeyError, TypeError, ValueError, msgspec.ValidationError) as error:
         raise CheckpointError(f"it is corrupt: {error!r}") from None
@@ -65,6 +66,7 @@ def _axis(judge: Old, age: float) -> structs.Axis:
         lines=_lines(judge),
         baseline=_baselines(judge["baseline"], unit=levels and levels["unit"], rpm=speedometer.rpm, sound=was_sound),
         escalation=_escalation(judge["escalation"], rpm=speedometer.rpm),
+        dismissal=None,
         gain=structs.Gain(0.0, 0.0, None, None, None, None),
         speedometer=speedometer,
         levels=levels and msgspec.convert(levels | {"lasting_zone": zone}, structs.Levels),

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import msgspec
 import numpy as np
 
+from agent.core.answers import Answer
 from agent.core.sensor import Axis, Sensor
 from agent.core.timeline import Timeline
 from agent.core.trend import Trend
@@ -25,6 +26,7 @@ from agent.diagnosis.witnesses.classifier import ClassifierWitness
 from agent.diagnosis.witnesses.lines import LinesWitness
 from agent.diagnosis.witnesses.severity import Escalation
 from agent.state.diagnosis import structs
+from agent.state.diagnosis.dismissal import load_dismissal, store_dismissal
 from agent.state.schema import StoredTable, load_array, load_table, store_array, store_table
 
 Kind = TypeVar("Kind")
@@ -40,6 +42,7 @@ def store(sensor: Sensor) -> structs.StoredDiagnosis:
         status=structs.Status(*sensor.status),
         trend=_store_trend(sensor.trend),
         timeline=_alike(sensor.timeline, structs.Timeline),
+        answer=_optional(sensor.answer, structs.Answer),
     )
 
 
@@ -53,6 +56,7 @@ def load(name: str, stored: structs.StoredDiagnosis) -> Sensor:
         status=_load_status(stored.status),
         trend=_load_trend(stored.trend),
         timeline=_alike(stored.timeline, Timeline),
+        answer=_optional(stored.answer, Answer),
     )
 
 
@@ -96,6 +100,7 @@ def _store_axis(axis: Axis) -> structs.Axis:
         lines=_store_lines(judge.lines),
         baseline=_store_baselines(judge.baseline),
         escalation=_alike(judge.escalation, structs.Escalation),
+        dismissal=store_dismissal(judge.dismissal),
         gain=_store_gain(judge.gain),
         speedometer=_store_speedometer(judge.speedometer),
         levels=_optional(judge.levels, structs.Levels),
@@ -112,6 +117,7 @@ def _load_axis(stored: structs.Axis) -> Axis:
         lines=_load_lines(stored.lines),
         baseline=_load_baselines(stored.baseline),
         escalation=_alike(stored.escalation, Escalation),
+        dismissal=load_dismissal(stored.dismissal),
         gain=_load_gain(stored.gain),
         speedometer=_load_speedometer(stored.speedometer),
         levels=_optional(stored.levels, Levels),

@@ -12,6 +12,7 @@ Part = Literal["inner_race", "outer_race", "ball", "cage"]
 Finding = Literal["healthy", "anomalous", "inner_race", "outer_race", "ball", "cage"]
 Zone = Literal["A", "B", "C", "D"]
 Flaw = Literal["flat", "stuck", "saturated", "garbled", "still"]
+SignKind = Literal["row", "echo", "sway", "violence", "impacts", "in_step"]
 Value = TypeVar("Value")
 
 LEVEL_COLUMNS = (*(f"band_{number}_db" for number in range(16)), "low_db", "level_db", "impulsiveness_db")
@@ -100,7 +101,7 @@ class LinesEvidence(Stored, frozen=True):
 
 
 class Sign(Stored, frozen=True):
-    kind: Literal["row", "echo", "sway", "violence", "impacts", "in_step"]
+    kind: SignKind
     margin_db: float
     part: Part | None
 
@@ -163,6 +164,27 @@ class Escalation(Stored, frozen=True):
     onset_speed: float
 
 
+class Ceiling(Stored, frozen=True):
+    rate: float
+    segment: int
+    speed: float
+    levels: StoredTable  # LEVEL_COLUMNS; the highest, then the latest
+
+
+class Symptoms(Stored, frozen=True):
+    rows: StoredTable  # KNOWN_ROW_COLUMNS
+    looks: int
+    impacts: dict[SignKind, float]
+    findings: tuple[Finding, ...]
+    ceilings: tuple[Ceiling, ...]
+
+
+class Dismissal(Stored, frozen=True):
+    shown: Symptoms
+    normal: Symptoms | None
+    grown: Alarm
+
+
 class Gain(Stored, frozen=True):
     db: float
     expected_db: float
@@ -188,6 +210,7 @@ class Axis(Stored, frozen=True):
     lines: Lines
     baseline: Baselines
     escalation: Escalation
+    dismissal: Dismissal | None
     gain: Gain
     speedometer: Speedometer
     levels: Levels | None
@@ -208,6 +231,13 @@ class Timeline(Stored, frozen=True):
     since: float | None
 
 
+class Answer(Stored, frozen=True):
+    kind: Literal["dismissed", "repaired"]
+    time: float
+    note: str | None
+    found: Part | None
+
+
 class StoredDiagnosis(Stored, frozen=True):
     rpm: tuple[float, float] | None  # this and the next are all of the configuration that bears on the history
     scale: float | None
@@ -216,3 +246,4 @@ class StoredDiagnosis(Stored, frozen=True):
     status: Status
     trend: Trend
     timeline: Timeline
+    answer: Answer | None

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent.config.sensors import SensorConfig
+from agent.core.answers import Answer
 from agent.core.fleet import Fleet
 from agent.core.frames.frame import Frame
 from agent.state.checkpoint import decode_checkpoint, encode_checkpoint
@@ -121,7 +122,7 @@ def test_another_model_keeps_the_open_fault(faulty_checkpoint):
 def test_a_reset_clears_the_fault(faulty_checkpoint):
     fleet = new_fleet()
     fleet.adopt(decode_checkpoint(faulty_checkpoint))
-    assert [event.type for event in fleet.reset("pump", 1.9e9)] == ["bearingwatch.fault.cleared"]
+    assert fleet.answer("pump", Answer("repaired", 1.9e9)).type == "bearingwatch.fault.cleared"
     events = fleet.process(replace(frame, time=frame.time + 1e8) for frame in frames_of(PUMP))
     assert [event.verdict.state for event in events] == ["healthy"]
 

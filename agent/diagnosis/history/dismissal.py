@@ -1,0 +1,161 @@
+"""What an operator has called normal for a sensor, and whether a look shows more than that.
+
+While anything is amiss, its symptoms are noted. Dismissing makes them normal: the witnesses then pass over those rows,
+impacts and findings, but no others, for as long as the vibration does not grow. The baselines are left as they were.
+"""
+
+import math
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from agent.diagnosis.history.baseline import IMPULSIVENESS, LOW, Resolution
+from agent.diagnosis.history.known_rows import KnownRow, KnownRows
+from agent.diagnosis.history.speed import same_speed
+from agent.diagnosis.lines.rows import Row
+from agent.diagnosis.lines.signs import Kind, Sign
+from agent.diagnosis.parameters import Parameters
+from agent.diagnosis.persistence import Alarm
+from agent.diagnosis.signals.levels import BANDS
+from agent.diagnosis.witnesses.classifier import Finding
+
+_MOST_CEILINGS = 12
+
+
+@dataclass
+class Ceiling:
+    """The levels that were reached at one speed, in the `COLUMNS` of a baseline."""
+
+    resolution: Resolution
+    speed: float
+    highest: np.ndarray  # in two looks on end, so that no knock lifts it
+    latest: np.ndarray
+
+    def excess_db(self, levels: np.ndarray, *, speed: float, parameters: Parameters) -> float:
+        """How far a look is past what counts as growth. Some load is allowed for, which lifts the low end too."""
+        rise = levels - self.highest
+        load_db = min(max(rise[LOW], 0.0), parameters.regrowth_db)
+        change = abs(math.log(speed / self.speed))
+        retuned_db = min(parameters.retuning_db * 100 * change, parameters.far_db - parameters.regrowth_db)
+        force_db = 40 * max(math.log10(speed / self.speed), 0.0)  # force grows as the square of the speed
+        louder_db = rise[:BANDS].max() - load_db - retuned_db - force_db - parameters.regrowth_db
+        return float(max(louder_db, rise[IMPULSIVENESS] - parameters.impulsiveness_rise_db))
+
+
+@dataclass
+class Symptoms:
+    """Each at the most that it reached."""
+
+    rows: KnownRows = field(default_factory=KnownRows)
+    impacts: dict[Kind, float] = field(default_factory=dict)  # the margin of each sign that is no row
+    findings: list[Finding] = field(default_factory=list)
+    ceilings: list[Ceiling] = field(default_factory=list)
+
+    def note_signs(self, signs: list[Sign], *, speed: float, parameters: Parameters) -> None:
+        self.rows.looks += 1
+        for sign in signs:
+            if sign.kind == "row" and sign.row:
+                self.rows.add([KnownRow(sign.row.hz, speed, 0.0, sign.row.strength_db)], parameters)
+            else:
+                self._note_impacts(sign.kind, sign.margin_db)
+
+    def note_finding(self, finding: Finding | None) -> None:
+        if finding and finding not in ("healthy", *self.findings):
+            self.findings.append(finding)
+
+    def note_levels(self, levels: np.ndarray, resolution: Resolution, *, speed: float, parameters: Parameters) -> None:
+        levels = levels.astype(np.float32)
+        ceiling = self.nearest(resolution, speed)
+        if ceiling and same_speed(ceiling.speed, speed, parameters):
+            ceiling.highest = np.maximum(ceiling.highest, np.minimum(ceiling.latest, levels))
+            ceiling.latest = levels
+        else:
+            self.add_ceiling(Ceiling(resolution, speed, np.full_like(levels, -np.inf), levels), parameters)
+
+    def add_ceiling(self, ceiling: Ceiling, parameters: Parameters) -> None:
+        twin = self.nearest(ceiling.resolution, ceiling.speed)
+        if twin and same_speed(twin.speed, ceiling.speed, parameters):
+            twin.highest = np.maximum(twin.highest, ceiling.highest)
+        else:
+            self.ceilings = [*self.ceilings, ceiling][-_MOST_CEILINGS:]
+
+    def nearest(self, resolution: Resolution, speed: float) -> Ceiling | None:
+        comparable = (ceiling for ceiling in self.ceilings if ceiling.resolution == resolution)
+        return min(comparable, key=lambda ceiling: abs(math.log(speed / ceiling.speed)), default=None)
+
+    def absorb(self, other: "Symptoms", parameters: Parameters) -> None:
+        self.rows.add(other.rows.rows, parameters)
+        self.rows.looks = other.rows.looks
+        for kind, margin_db in other.impacts.items():
+            self._note_impacts(kind, margin_db)
+        for finding in other.findings:
+            self.note_finding(finding)
+        for ceiling in other.ceilings:
+            ceiling.highest = np.maximum(ceiling.highest, ceiling.latest)  # the operator has seen the latest too
+            self.add_ceiling(ceiling, parameters)
+
+    def _note_impacts(self, kind: Kind, margin_db: float) -> None:
+        self.impacts[kind] = max(self.impacts.get(kind, margin_db), margin_db)
+
+
+@dataclass
+class Dismissal:
+    shown: Symptoms = field(default_factory=Symptoms)  # since the latest look with nothing amiss
+    normal: Symptoms | None = None  # until something is dismissed, null
+    grown: Alarm = field(default_factory=Alarm.quiet)  # the vibration, beyond what was called normal
+
+    @property
+    def stands(self) -> bool:
+        return self.normal is not None and not self.grown.on
+
+    @property
+    def awaits_look(self) -> bool:
+        """Whether the alarm was dismissed before any look of it was noted, as just after an upgrade."""
+        return self.normal is not None and not self.normal.ceilings
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Those of the classifier that raise no alarm."""
+        return self.normal.findings if self.normal and self.stands else []
+
+    def dismiss(self, parameters: Parameters) -> None:
+        self.normal = self.normal or Symptoms()
+        self.normal.absorb(self.shown, parameters)
+        self.shown, self.grown = Symptoms(), Alarm.quiet()
+
+    def see(
+        self, levels: np.ndarray, resolution: Resolution, *, speed: float, now: float, parameters: Parameters
+    ) -> bool:
+        """Take in a look of the running machine. Returns whether its levels are within what was called normal."""
+        self.shown.note_levels(levels, resolution, speed=speed, parameters=parameters)
+        if self.normal is None:
+            return False
+        ceiling = self.normal.nearest(resolution, speed)
+        excess_db = ceiling.excess_db(levels, speed=speed, parameters=parameters) if ceiling else -math.inf
+        if excess_db <= 0 and not self.grown.on and not (ceiling and same_speed(ceiling.speed, speed, parameters)):
+            first = levels.astype(np.float32)  # of a speed that the alarm never saw
+            self.normal.add_ceiling(Ceiling(resolution, speed, first, first), parameters)
+        looks, calm = parameters.baseline_looks, excess_db < -parameters.rise_db
+        wait = min(now * parameters.share_of_running, parameters.longest_wait)
+        self.grown.observe(high=excess_db > 0, calm=calm, to_raise=looks, to_clear=looks, now=now, wait=wait)
+        return calm if self.grown.on else excess_db <= 0
+
+    def note_signs(self, signs: list[Sign], *, speed: float, parameters: Parameters) -> None:
+        """A young row goes on rising as the spectra add up, with no growth of its cause: normal follows it that far."""
+        self.shown.note_signs(signs, speed=speed, parameters=parameters)
+        if self.normal and self.normal.rows.looks < parameters.averaged_looks:
+            reached_db = partial(self.normal.rows.reached_db, speed=speed, parameters=parameters)
+            known = [sign for sign in signs if sign.kind == "row" and sign.row and reached_db(sign.row)]
+            self.normal.note_signs(known, speed=speed, parameters=parameters)
+
+    def covers_row(self, row: Row, *, speed: float, parameters: Parameters) -> bool:
+        reached_db = self.normal.rows.reached_db(row, speed=speed, parameters=parameters) if self.normal else None
+        return reached_db is not None and row.strength_db < reached_db + parameters.growth_db
+
+    def covers_impacts(self, sign: Sign, parameters: Parameters) -> bool:
+        """A mere suspicion goes by many names from look to look, so any that was dismissed stands for all."""
+        if self.normal is None or not self.normal.impacts:
+            return False
+        reached_db = self.normal.impacts.get(sign.kind, -math.inf)
+        return sign.margin_db < max(reached_db + parameters.growth_db, 0.0)

@@ -1,0 +1,128 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from agent.core.answers import Answer
+from agent.diagnosis.history.dismissal import Symptoms
+from tests.support.judging import RPM, SOUND, Stream, damaged, impacts, rough, signal_of
+from tests.support.streams import cwru_tail
+
+OUTER = damaged("outer_race")
+
+
+def dismiss(stream):
+    """Through a restart on either side, so that all that it rests on must have been stored."""
+    stream.reconfigure()
+    event = stream.fleet.answer("pump", Answer("dismissed", stream.time, "the new valve"))
+    stream.reconfigure().statuses[:] = [stream.sensor.status] * len(stream.statuses)
+    return event
+
+
+def learnt():
+    return Stream(bearing="6205", rpm=RPM).run(SOUND, 14)
+
+
+@pytest.mark.parametrize("history", [0, 14])
+@pytest.mark.parametrize("part", ["outer_race", "inner_race"])
+def test_dismissed_lines_stay_away_until_they_grow(part, history):
+    stream = Stream(bearing="6205", rpm=RPM).run(SOUND, history).run(damaged(part), 4)
+    assert stream.verdict.fault == part
+    event = dismiss(stream)
+    assert (event.type, event.verdict.state) == ("bearingwatch.fault.cleared", "healthy")
+    assert stream.run(damaged(part), 20).states == ["healthy"]
+    assert "dismissed" in stream.verdict.reason
+    assert stream.run(damaged(part, 5.0), 5).verdict.fault == part
+
+
+def test_a_dismissed_rise_keeps_the_baseline_and_is_back_only_while_it_is_higher():
+    stream = learnt().run(rough(9), 5)
+    assert stream.verdict.state == "anomalous"
+    dismiss(stream)
+    assert stream.run(rough(9), 8).run(SOUND, 8).run(rough(9), 8, gain=1.4).states == ["healthy"]
+    assert stream.verdict.baseline.rise_db > 9
+    assert stream.run(rough(15), 4).verdict.state == "anomalous"
+    assert "grown since" in stream.verdict.reason
+    assert stream.run(rough(9), 8).verdict.state == "healthy"
+
+
+def test_damage_is_found_beside_a_dismissed_rise():
+    stream = learnt().run(rough(9), 5)
+    dismiss(stream)
+    assert stream.run(rough(9, damaged("inner_race", 1.0)), 5).verdict.fault == "inner_race"
+
+
+def test_another_part_is_named_beside_a_stronger_dismissed_row():
+    stream = learnt()
+
+    def run(machine, bursts):
+        for _ in range(bursts):
+            knocking = impacts(3.585 * RPM / 60, seconds=1.0, level=0.08)
+            stream.send(signal_of(machine, seconds=1.0, start=7.0 * len(stream.statuses)) + knocking)
+        return stream.verdict
+
+    assert run(SOUND, 4).fault == "outer_race"
+    dismiss(stream)
+    assert run(SOUND, 5).state == "healthy"
+    assert run(damaged("inner_race"), 8).fault == "inner_race"
+    assert all(status.fault != "outer_race" for status in stream.statuses)
+
+
+def test_a_dismissed_row_follows_the_speed():
+    stream = Stream(bearing="6205").run(SOUND, 14, rpm=RPM).run(OUTER, 4, rpm=RPM)
+    dismiss(stream)
+    assert stream.run(replace(OUTER, rpm=1400), 15, rpm=1400).states == ["healthy"]
+
+
+def test_an_alarm_can_be_dismissed_while_the_machine_stands():
+    stream = learnt().run(OUTER, 4).run(SOUND, 2, gain=0.001, rpm=0)
+    assert stream.sensor.status[:2] == ("stopped", "outer_race")
+    assert dismiss(stream).verdict.state == "stopped"
+    assert stream.run(OUTER, 6).states == ["stopped", "healthy"]
+
+
+def test_an_alarm_of_which_no_look_was_noted_is_dismissed_as_the_next_look_shows_it():
+    stream = learnt().run(OUTER, 4)
+    stream.sensor.axes[""].judge.dismissal.shown = Symptoms()  # as the first release's checkpoints have it
+    dismiss(stream)
+    assert stream.run(OUTER, 8).states == ["healthy"]
+
+
+def test_dismissing_nothing_blunts_nothing():
+    stream = learnt()
+    assert dismiss(stream).type == "bearingwatch.state.changed"
+    assert stream.run(OUTER, 2).verdict.fault == "outer_race"
+
+
+def test_the_classifier_passes_over_a_dismissed_finding_and_no_other(data):
+    stream = Stream(model="tfrcnn-small")
+
+    def run(condition, bursts, gain=1.0):
+        for _ in range(bursts):
+            stream.send(gain * cwru_tail(data, condition).read()[0])
+        return stream.sensor.axes[""].judge.classifier.part
+
+    assert run("inner_race", 2) == "inner_race"
+    dismiss(stream)
+    assert run("inner_race", 4) is None
+    assert stream.states == ["healthy"]
+    assert run("inner_race", 5, gain=3.0) == "inner_race"
+    dismiss(stream)
+    assert run("outer_race", 3) == "outer_race"
+
+
+def test_a_repair_says_so_though_nothing_changes_and_ends_a_dismissal():
+    stream = learnt().run(OUTER, 4)
+    dismiss(stream)
+    stream.fleet.answer("pump", Answer("repaired", stream.time))
+    answer = Answer("repaired", stream.time + 1, "spalled", "outer_race")
+    data = json.loads(stream.fleet.answer("pump", answer).encode())["data"]
+    assert (data["previous"], data["state"]) == ("unknown", "unknown")
+    assert data["answer"] == {"kind": "repaired", "time": answer.time, "note": "spalled", "found": "outer_race"}
+    assert stream.reconfigure().sensor.answer == answer
+    assert (
+        data["reason"]
+        == stream.verdict.reason
+        == "Repaired, and outer race damage was found; the baseline starts anew."
+    )
+    assert stream.run(OUTER, 3).verdict.fault == "outer_race"
