@@ -14,11 +14,12 @@ from agent.core.events import Event, answer_event, make_event
 from agent.core.timeline import Timeline
 from agent.core.trend import Trend, trend_point
 from agent.core.view import SensorView, picture_of
+from agent.diagnosis.conditions.axes import AxisCondition, with_condition, worst_axis
 from agent.diagnosis.judge import Judge
 from agent.diagnosis.machine import Machine
 from agent.diagnosis.measure import Features
 from agent.diagnosis.parameters import Parameters
-from agent.diagnosis.verdict import STATES_BY_CONCERN, Levels, Status, Verdict
+from agent.diagnosis.verdict import STATES_BY_CONCERN, Condition, Levels, Status, Verdict
 from models.opinion import Opinion
 
 _SEVERITY = (None, "warning", "critical")
@@ -50,6 +51,7 @@ class Sensor:
     vote: list[Scored] = field(default_factory=list)
     axes: dict[str, Axis] = field(default_factory=dict)
     status: Status = field(default_factory=Status)  # as the latest event gave it
+    condition: Condition | None = None  # likewise
     trend: Trend = field(default_factory=Trend)
     timeline: Timeline = field(default_factory=Timeline)
     answer: Answer | None = None  # the operator's latest
@@ -94,7 +96,7 @@ class Sensor:
             self.axes, self.vote = {}, []
             self.timeline.quiet_at = None
             self.cutter.discard()
-        self.answer = answer
+        self.answer, self.condition = answer, None
         previous, self.status = self.status, self._worst_status()
         if self.status != previous:
             self.timeline.note_change(answer.time, before=previous, after=self.status)
@@ -124,6 +126,8 @@ class Sensor:
             if axis.judge.status == status
         ]
         verdict = max(verdicts, key=_strength) if verdicts else Judge().verdict()
+        if worst := self._worst_condition():
+            verdict = with_condition(verdict, worst)
         if verdict.levels and len(axes) > 1:
             levels = [axis.judge.levels for axis in axes.values() if axis.judge.levels]
             return replace(verdict, levels=with_highest_velocity(verdict.levels, levels))
@@ -158,12 +162,22 @@ class Sensor:
 
         return max((axis.judge.status for axis in self._heard_axes().values()), key=concern, default=Status())
 
+    def _worst_condition(self) -> AxisCondition | None:
+        return worst_axis({name: axis.judge.conditions for name, axis in self._heard_axes().items()}, self.condition)
+
     def _announce(self, mark: Mark) -> list[Event]:
         previous, self.status = self.status, self._worst_status()
+        worst = self._worst_condition()
+        before, self.condition = self.condition, worst.condition if worst else None
         if self.status == previous:
-            return []
+            return [] if self.condition == before else [self._condition_changed(mark)]
         self.timeline.note_change(mark.time, before=previous, after=self.status)
         return [make_event(self.id, time=mark.time, position=mark.position, previous=previous, verdict=self.verdict())]
+
+    def _condition_changed(self, mark: Mark) -> Event:
+        position = mark.position, self.condition
+        event = make_event(self.id, time=mark.time, position=position, previous=self.status, verdict=self.verdict())
+        return replace(event, type="bearingwatch.condition.changed")
 
 
 def with_highest_velocity(levels: Levels, of_axes: list[Levels]) -> Levels:

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from agent.diagnosis import reasons
+from agent.diagnosis.conditions.context import context_of
+from agent.diagnosis.conditions.witness import ConditionWitness
 from agent.diagnosis.history.baseline import LEVEL, levels_of, resolution_of
 from agent.diagnosis.history.dismissal import Dismissal, Symptoms
 from agent.diagnosis.history.gain import Gain
@@ -37,6 +39,7 @@ class Judge:
     baseline: BaselineWitness = field(default_factory=BaselineWitness)
     escalation: Escalation = field(default_factory=Escalation)
     dismissal: Dismissal = field(default_factory=Dismissal)
+    conditions: ConditionWitness = field(default_factory=ConditionWitness)
     gain: Gain = field(default_factory=Gain)
     speedometer: Speedometer = field(default_factory=Speedometer)
     levels: Levels | None = None
@@ -90,6 +93,8 @@ class Judge:
         if not (self.activity.stopped or self.activity.flaw.value):
             self.classifier.conclude()
         self.lines.conclude(parameters)
+        if self.lines.average and self.lines.average.looks < parameters.zone_looks:
+            self.conditions.conclude()
         self.escalation.conclude()
         self._decide(parameters)
 
@@ -97,6 +102,7 @@ class Judge:
         """Take whatever is amiss for normal here."""
         if self.amiss:
             self._make_normal(parameters)
+        self.conditions.dismiss(parameters)
         self.status = Status(self.status.state)  # so that it does not pass for a repair
         self._decide(parameters)
 
@@ -168,9 +174,15 @@ class Judge:
             dismissed=dismissed,
         )
         if surely_running and not self.activity.flaw.value:
-            self.baseline.see(look, levels, speed=speed, learn=machine.learn, others=others, parameters=parameters)
+            rises = self.baseline.see(
+                look, levels, speed=speed, learn=machine.learn, others=others, parameters=parameters
+            )
             calm = self.lines.vouches and not self.baseline.alarm.state.pending
             self.classifier.see_others(calm=calm, parameters=parameters)
+            context = context_of(
+                vibration, self.lines, rises, part_named=bool(self.status.fault), parameters=parameters
+            )
+            self.conditions.see(look, machine, context, running=self.baseline.running, parameters=parameters)
         else:
             self.baseline.pause()
 

@@ -3,7 +3,7 @@
 It is pure, so looks can be measured side by side and in any order, and an evaluation can keep the results.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from agent.diagnosis.signals.levels import BandLevels, band_levels, overall_leve
 from agent.diagnosis.signals.spectrum import Spectrum, take_spectrum
 from agent.diagnosis.signals.tones import find_tones
 from agent.diagnosis.signals.tracking import follow_shaft, speed_curve
+from agent.diagnosis.signals.velocity import Velocity, take_velocity, velocity_band
 from agent.diagnosis.verdict import Levels
 
 SHORTEST_LOOK = 256  # samples
@@ -29,11 +30,12 @@ _FASTEST_SHAFT_HZ = 34.0  # that it spans them for, where the speed is not known
 
 @dataclass(frozen=True)
 class Vibration:
-    """What a sound signal shows. Where the speed changed, the tones and the envelope are as at its mean."""
+    """What a sound signal shows. Where the speed changed, its spectra are as at the mean speed."""
 
     rate: float
     segment: int  # the resolution of `bands`; levels at two resolutions or rates do not compare
     bands: BandLevels
+    velocity: Velocity
     tones_hz: np.ndarray
     tones_db: np.ndarray
     envelope: Envelope
@@ -74,7 +76,8 @@ def measure(look: Look, machine: Machine) -> Features:
 
     shape, rms = _normalise(look.samples)
     spectrum = take_spectrum(shape, rate=look.rate)
-    levels = overall_levels(look, shape, spectrum, rms=rms, rpm=rpm, iso=machine.iso_class)
+    velocity = take_velocity(spectrum, rms=rms, band=velocity_band(rpm))
+    levels = overall_levels(look, shape, velocity, rms=rms, rpm=rpm, iso=machine.iso_class)
     if flaw not in (None, "saturated"):
         return Features(look.age, seconds, rpm, swing, levels, flaw)
 
@@ -82,7 +85,8 @@ def measure(look: Look, machine: Machine) -> Features:
         spectrum = take_spectrum(shape[:loop], rate=look.rate)
     elif curve is not None and swing > _STEADY:
         spectrum = take_spectrum(follow_shaft(spectrum, curve=curve), rate=look.rate)
-    vibration = _vibration(shape, spectrum, rms=rms, rate=look.rate, rpm=rpm, machine=machine)
+        velocity = replace(take_velocity(spectrum, rms=rms, band=velocity_band(rpm)), rms=velocity.rms)
+    vibration = _vibration(shape, spectrum, velocity, rms=rms, rate=look.rate, rpm=rpm, machine=machine)
     return Features(look.age, seconds, rpm, swing, levels, flaw, vibration)
 
 
@@ -105,7 +109,14 @@ def _normalise(samples: np.ndarray) -> tuple[np.ndarray, float]:
 
 
 def _vibration(
-    shape: np.ndarray, spectrum: Spectrum, *, rms: float, rate: float, rpm: float | None, machine: Machine
+    shape: np.ndarray,
+    spectrum: Spectrum,
+    velocity: Velocity,
+    *,
+    rms: float,
+    rate: float,
+    rpm: float | None,
+    machine: Machine,
 ) -> Vibration:
     fastest_rpm = rpm or (machine.rpm and machine.rpm[1])
     shaft_hz = fastest_rpm / 60 if fastest_rpm else _FASTEST_SHAFT_HZ
@@ -123,6 +134,7 @@ def _vibration(
         rate=rate,
         segment=segment_length(len(shape)),
         bands=band_levels(shape, rms=rms),
+        velocity=velocity,
         tones_hz=tones_hz,
         tones_db=tones_db,
         envelope=demodulated.envelope,

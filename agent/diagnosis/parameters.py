@@ -87,6 +87,16 @@ class Parameters:
     critical_growth_db: float = 10.0
     violent_g: float = 2.0  # RMS
 
+    # Conditions
+    harmless_mm_s: float = 0.7  # a velocity under it is none, however far it has risen
+    friction_rise_db: float = 8.0  # of a band's noise, which also alarms the baseline
+    explained_share: float = 0.5  # of the energy, that a cause must account for
+    least_first_order: float = 0.02  # of the strongest order's energy, for a speed that nobody states to be a shaft's
+    misalignment_db: float = 6.0  # that its orders gain over the first, so that half its amplitude is as much
+    looseness_db: float = 13.0  # likewise
+    alike_db: float = 3.0  # between two causes, for the lesser to be named too
+    condition_margin_db: float = 2.0  # that a cause which has been found gains over its limit, and over the others
+
     # The classifier
     familiar_share: float = 0.7  # of recent votes, at which it starts to speak
     unfamiliar_share: float = 0.4  # and stops

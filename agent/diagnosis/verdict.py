@@ -10,6 +10,7 @@ Severity = Literal["warning", "critical"]
 Zone = Literal["A", "B", "C", "D"]
 Interference = Literal["mains", "shaft", "drive", "slower_row"]
 Condition = Literal["unbalance", "misalignment", "looseness", "friction"]
+Quantity = Literal["velocity", "acceleration"]
 IsoClass = Literal["large-rigid", "large-flexible", "medium-rigid", "medium-flexible"]
 
 STATES_BY_CONCERN = ("stopped", "unknown", "healthy", "suspect", "silent", "sensor_fault", "anomalous", "fault")
@@ -109,6 +110,24 @@ class BaselineEvidence:
 
 
 @dataclass(frozen=True)
+class ConditionEvidence:
+    """What is too high: the `measure`, by `excess_db` over its limit or over the rise that counts.
+
+    `rms` is in mm/s or in g, if the samples are calibrated, and `rise_db` is over the baseline. `share` is the part of
+    the measure's energy that the condition accounts for, with the shaft at `rpm`. An `alternative` fits nearly as well.
+    """
+
+    measure: Quantity
+    excess_db: float
+    rms: float | None = None
+    rise_db: float | None = None
+    share: float | None = None
+    rpm: float | None = None
+    alternative: Condition | None = None
+    axis: str | None = None
+
+
+@dataclass(frozen=True)
 class Outlook:
     """How an alarm's evidence grows, in hours of running. `hours` are the fewest and the most that are left."""
 
@@ -130,3 +149,4 @@ class Verdict:
     axis: str | None = None
     condition: Condition | None = None
     outlook: Outlook | None = None
+    condition_evidence: ConditionEvidence | None = None

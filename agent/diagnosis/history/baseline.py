@@ -1,5 +1,6 @@
 """What is normal for a sensor at one speed, and how far a look departs from it."""
 
+import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -61,6 +62,8 @@ class Baseline:
     usual: np.ndarray = field(default_factory=lambda: np.zeros(len(COLUMNS), np.float32))
     spread: np.ndarray = field(default_factory=lambda: np.zeros(len(COLUMNS), np.float32))
     highest: np.ndarray = field(default_factory=lambda: np.zeros(len(COLUMNS), np.float32))
+    velocity_db: float = 0.0  # the mean, by power, of `velocity_looks`
+    velocity_looks: int = 0
 
     def learn(self, levels: np.ndarray, *, seconds: float) -> None:
         self.seconds += seconds
@@ -70,6 +73,14 @@ class Baseline:
                 self.kept, self.stride = self.kept[::2].copy(), 2 * self.stride
             self._summarise()
         self.looks += 1
+
+    def learn_velocity(self, velocity_db: float, parameters: Parameters) -> None:
+        """A mean of powers leans to a machine's rougher times. One knock counts for no more than `far_db`."""
+        self.velocity_looks += 1
+        if self.velocity_looks == 1:
+            self.velocity_db = velocity_db
+        power = 10 ** (min(velocity_db - self.velocity_db, parameters.far_db) / 10)
+        self.velocity_db += 10 * math.log10(1 + (power - 1) / self.velocity_looks)
 
     def freeze(self) -> None:
         self.learnt, self.kept = True, self.kept[:0].copy()

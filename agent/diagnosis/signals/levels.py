@@ -6,14 +6,12 @@ import numpy as np
 from scipy import fft
 
 from agent.diagnosis.look import Look
-from agent.diagnosis.signals.spectrum import Spectrum, decibels, hann_windowed, median, taper
+from agent.diagnosis.signals.spectrum import HANN_POWER, TINY, decibels, median, taper
+from agent.diagnosis.signals.velocity import Velocity, velocity_band
 from agent.diagnosis.verdict import IsoClass, Levels, Zone
 
 BANDS = 16  # of equal width, up to Nyquist
 
-_MM_PER_S2 = 9806.65  # in one g
-_VELOCITY_HZ = (10.0, 1000.0)
-_SLOW_VELOCITY_HZ = (2.0, 1000.0)  # under 600 rpm
 _FEWEST_CYCLES = 2.4  # of the slowest tone that counts, for the window to leave its level true
 _ZONE_LIMITS: dict[IsoClass, tuple[float, float, float]] = {  # mm/s between zones A, B, C and D
     "large-rigid": (2.3, 4.5, 7.1),
@@ -24,7 +22,6 @@ _ZONE_LIMITS: dict[IsoClass, tuple[float, float, float]] = {  # mm/s between zon
 _SEGMENTS = (2048, 1024, 512, 256)
 _BLOCK = 16  # bins
 _PIECES = 8
-_HANN_POWER = 3 / 8
 
 
 class BandLevels(NamedTuple):
@@ -34,27 +31,31 @@ class BandLevels(NamedTuple):
     low_db: float  # all of the lowest band, which holds the shaft's tones
     level_db: float  # all there is
     swing_db: float  # from the quietest piece to the loudest
+    broadband: float  # the share of the level that is noise, and not tones
 
 
 def overall_levels(
-    look: Look, shape: np.ndarray, spectrum: Spectrum, *, rms: float, rpm: float | None, iso: IsoClass | None
+    look: Look, shape: np.ndarray, velocity: Velocity, *, rms: float, rpm: float | None, iso: IsoClass | None
 ) -> Levels:
-    """The levels of a look whose samples are `rms` times `shape`, plus any offset; `spectrum` is the shape's."""
+    """The levels of a look whose samples are `rms` times `shape`, plus any offset."""
     squares = np.square(shape)
     crest, kurtosis = float(squares.max()) ** 0.5, float(squares @ squares) / len(shape)
     if look.unit == "raw":
         return Levels("raw", rms, rms * crest, crest, kurtosis)
-    band = _SLOW_VELOCITY_HZ if rpm and rpm < 600 else _VELOCITY_HZ
-    velocity = rms * _MM_PER_S2 * _integrated_rms(spectrum, band=band)
-    zone = iso_zone(velocity, iso)
-    slowest_hz = max(band[0], (rpm or 0) / 60)
-    if slowest_hz * spectrum.seconds < _FEWEST_CYCLES and zone != "D":  # the true velocity may be any higher
+    zone = iso_zone(velocity.rms, iso)
+    slowest_hz = max(velocity_band(rpm)[0], (rpm or 0) / 60)
+    if slowest_hz * velocity.seconds < _FEWEST_CYCLES and zone != "D":  # the true velocity may be any higher
         return Levels("g", rms, rms * crest, crest, kurtosis, rms, rms * crest)
-    return Levels("g", rms, rms * crest, crest, kurtosis, rms, rms * crest, velocity, zone)
+    return Levels("g", rms, rms * crest, crest, kurtosis, rms, rms * crest, velocity.rms, zone)
 
 
 def iso_zone(velocity_mm_s: float, iso: IsoClass | None) -> Zone | None:
     return get_args(Zone)[sum(velocity_mm_s > limit for limit in _ZONE_LIMITS[iso])] if iso else None
+
+
+def highest_tolerable_mm_s(iso: IsoClass | None) -> float:
+    """The top of zone B. A machine of no given class gets that of the most lenient."""
+    return _ZONE_LIMITS[iso][1] if iso else max(limits[1] for limits in _ZONE_LIMITS.values())
 
 
 def segment_length(samples: int) -> int:
@@ -69,7 +70,7 @@ def band_levels(shape: np.ndarray, *, rms: float) -> BandLevels:
     pieces = min(count, _PIECES)
     segments = np.lib.stride_tricks.sliding_window_view(shape, length)[:: length // 2][: count - count % pieces]
     power = np.square(np.abs(fft.rfft(segments * taper(length, 0.5))[:, 1:]))
-    scale = 2 / (_HANN_POWER * length**2) * pieces / len(segments)  # the bins of a piece then add up to its mean square
+    scale = 2 / (HANN_POWER * length**2) * pieces / len(segments)  # the bins of a piece then add up to its mean square
     power = power.reshape(pieces, -1, length // 2).sum(axis=1) * np.float32(scale)
 
     noise = median(power.reshape(pieces, BANDS, -1, min(_BLOCK, length // 2 // BANDS))).mean(axis=2)
@@ -77,15 +78,6 @@ def band_levels(shape: np.ndarray, *, rms: float) -> BandLevels:
     wholes = totals.sum(axis=1)
     gain_db = 20 * float(np.log10(rms))
     low_db, level_db = (gain_db + decibels(median(np.stack([totals[:, 0], wholes])))).tolist()
-    return BandLevels(gain_db + decibels(median(noise.T)), low_db, level_db, float(np.ptp(decibels(wholes))))
-
-
-def _integrated_rms(spectrum: Spectrum, *, band: tuple[float, float]) -> float:
-    """The RMS of the signal's integral over time, within `band`."""
-    # A Hann window keeps a slow sway from leaking into the band, but spreads a tone at its edge over two more bins.
-    # The first bin holds only what it makes of an offset or a drift.
-    first = max(int(band[0] * spectrum.seconds) - 1, 2)
-    last = int(band[1] * spectrum.seconds) + 2
-    bins = hann_windowed(spectrum.bins[first - 1 : last + 2])
-    integral = np.abs(bins) * spectrum.seconds / (2 * np.pi * np.arange(first, first + len(bins)))
-    return float(np.sqrt(2 * (integral @ integral) / _HANN_POWER)) / spectrum.samples
+    noise = median(noise.T)
+    broadband = float(noise.sum() * (length // 2 // BANDS) / (median(wholes) + TINY))
+    return BandLevels(gain_db + decibels(noise), low_db, level_db, float(np.ptp(decibels(wholes))), min(broadband, 1))

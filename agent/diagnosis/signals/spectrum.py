@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import fft
 
+HANN_POWER = 3 / 8  # what a Hann window leaves of a signal's
 MAINS_HZ = (50.0, 60.0)
 MAINS_DRIFT = 0.002  # of its frequency
 TAPERED = 0.05  # of a look, at each end

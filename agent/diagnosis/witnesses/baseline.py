@@ -12,6 +12,7 @@ from agent.diagnosis.measure import Features
 from agent.diagnosis.parameters import Parameters
 from agent.diagnosis.persistence import Alarm
 from agent.diagnosis.signals.levels import BANDS
+from agent.diagnosis.signals.spectrum import TINY
 from agent.diagnosis.verdict import BaselineEvidence
 from agent.diagnosis.witnesses.activity import Falls, loudest_hiss_g
 
@@ -25,6 +26,13 @@ class Others(NamedTuple):
     suspect: bool
     row_risen: bool
     dismissed: bool = False  # its levels are within those that an operator has called normal
+
+
+class Rises(NamedTuple):
+    """Of a look over its baseline. Each is null until enough looks have been learnt."""
+
+    velocity_db: float | None
+    noise_db: float | None  # of the band that rose most, if the rise is one to raise an alarm for
 
 
 @dataclass
@@ -68,15 +76,15 @@ class BaselineWitness:
         learn: float,
         others: Others,
         parameters: Parameters,
-    ) -> None:
+    ) -> Rises:
         """Take in a look of the running machine, whose `levels` are at the gain of its history."""
         assert look.vibration
         step = look.seconds if self.age is None else look.age - self.age
         self.running, self.age = self.running + step, look.age
         resolution = resolution_of(look.vibration)
+        gain_db = look.vibration.bands.level_db - float(levels[LEVEL])
         loudest_idle_db = None
         if look.levels and look.levels.unit == "g":
-            gain_db = look.vibration.bands.level_db - levels[LEVEL]
             loudest_idle_db = 20 * math.log10(loudest_hiss_g(look.vibration.rate, parameters)) - gain_db
         comparable = [
             one
@@ -112,6 +120,21 @@ class BaselineWitness:
             wait *= parameters.slower_to_clear
         calm &= not others.suspect  # an open alarm never falls back to a suspicion
         self.alarm.observe(high=high, calm=calm, to_raise=looks, to_clear=looks, now=self.running, wait=wait)
+        velocity_db = 20 * math.log10(look.vibration.velocity.rms + TINY) - gain_db
+        return self._rises(baseline, levels, velocity_db, high=high, parameters=parameters)
+
+    def _rises(
+        self, baseline: Baseline, levels: np.ndarray, velocity_db: float, *, high: bool, parameters: Parameters
+    ) -> Rises:
+        """Also learns the velocity, which no alarm rests on."""
+        known = baseline.velocity_looks >= parameters.fewest_looks
+        rise_db = velocity_db - baseline.velocity_db
+        if not known or (not baseline.learnt and rise_db < parameters.far_db - parameters.condition_margin_db):
+            baseline.learn_velocity(velocity_db, parameters)
+        noise_db = None
+        if (high or self.alarm.on) and baseline.looks >= parameters.fewest_looks:
+            noise_db = float((levels - baseline.usual)[1:BANDS].max())  # the shaft's tones spill into the lowest
+        return Rises(rise_db if known else None, noise_db)
 
     def _at(self, resolution: Resolution) -> list[Baseline]:
         return [one for one in self.baselines if one.resolution == resolution]

@@ -34,6 +34,7 @@ def migrate(old: format1.Checkpoint) -> structs.StoredDiagnosis:
             model=old.model,
             axes=axes,
             status=status,
+            condition=None,
             trend=_trend(old.trend),
             timeline=_timeline(old.trend, status),
             answer=None,
@@ -67,6 +68,7 @@ def _axis(judge: Old, age: float) -> structs.Axis:
         baseline=_baselines(judge["baseline"], unit=levels and levels["unit"], rpm=speedometer.rpm, sound=was_sound),
         escalation=_escalation(judge["escalation"], rpm=speedometer.rpm),
         dismissal=None,
+        conditions=structs.Conditions(structs.Alarm(_settled(False), 0), _settled(None), None, {}),
         gain=structs.Gain(0.0, 0.0, None, None, None, None),
         speedometer=speedometer,
         levels=levels and msgspec.convert(levels | {"lasting_zone": zone}, structs.Levels),
@@ -165,6 +167,8 @@ def _baseline(old: Old, rpm: float | None, *, sound: bool) -> structs.Baseline:
         usual=usual,
         spread=spread,
         highest=highest,
+        velocity_db=0.0,
+        velocity_looks=0,
     )
 
 

@@ -10,6 +10,7 @@ from agent.core.answers import Answer
 from agent.core.sensor import Axis, Sensor
 from agent.core.timeline import Timeline
 from agent.core.trend import Trend
+from agent.diagnosis.conditions.witness import ConditionWitness
 from agent.diagnosis.history.baseline import COLUMNS, Baseline, Resolution
 from agent.diagnosis.history.gain import Gain
 from agent.diagnosis.history.known_rows import KnownRow, KnownRows
@@ -40,6 +41,7 @@ def store(sensor: Sensor) -> structs.StoredDiagnosis:
         model=sensor.model,
         axes={name: _store_axis(axis) for name, axis in sensor.axes.items()},
         status=structs.Status(*sensor.status),
+        condition=sensor.condition,
         trend=_store_trend(sensor.trend),
         timeline=_alike(sensor.timeline, structs.Timeline),
         answer=_optional(sensor.answer, structs.Answer),
@@ -54,6 +56,7 @@ def load(name: str, stored: structs.StoredDiagnosis) -> Sensor:
         stored.model,
         axes={axis_name: _load_axis(axis) for axis_name, axis in stored.axes.items()},
         status=_load_status(stored.status),
+        condition=stored.condition,
         trend=_load_trend(stored.trend),
         timeline=_alike(stored.timeline, Timeline),
         answer=_optional(stored.answer, Answer),
@@ -101,6 +104,7 @@ def _store_axis(axis: Axis) -> structs.Axis:
         baseline=_store_baselines(judge.baseline),
         escalation=_alike(judge.escalation, structs.Escalation),
         dismissal=store_dismissal(judge.dismissal),
+        conditions=_alike(judge.conditions, structs.Conditions),
         gain=_store_gain(judge.gain),
         speedometer=_store_speedometer(judge.speedometer),
         levels=_optional(judge.levels, structs.Levels),
@@ -118,6 +122,7 @@ def _load_axis(stored: structs.Axis) -> Axis:
         baseline=_load_baselines(stored.baseline),
         escalation=_alike(stored.escalation, Escalation),
         dismissal=load_dismissal(stored.dismissal),
+        conditions=_alike(stored.conditions, ConditionWitness),
         gain=_load_gain(stored.gain),
         speedometer=_load_speedometer(stored.speedometer),
         levels=_optional(stored.levels, Levels),
@@ -200,6 +205,8 @@ def _store_baseline(baseline: Baseline) -> structs.Baseline:
         usual=_store_levels(baseline.usual),
         spread=_store_levels(baseline.spread),
         highest=_store_levels(baseline.highest),
+        velocity_db=baseline.velocity_db,
+        velocity_looks=baseline.velocity_looks,
     )
 
 
@@ -217,6 +224,8 @@ def _load_baseline(stored: structs.Baseline) -> Baseline:
         usual=_load_levels(stored.usual),
         spread=_load_levels(stored.spread),
         highest=_load_levels(stored.highest),
+        velocity_db=stored.velocity_db,
+        velocity_looks=stored.velocity_looks,
     )
 
 

@@ -11,6 +11,9 @@ State = Literal["healthy", "suspect", "anomalous", "fault", "stopped", "sensor_f
 Part = Literal["inner_race", "outer_race", "ball", "cage"]
 Finding = Literal["healthy", "anomalous", "inner_race", "outer_race", "ball", "cage"]
 Zone = Literal["A", "B", "C", "D"]
+Condition = Literal["unbalance", "misalignment", "looseness", "friction"]
+Quantity = Literal["velocity", "acceleration"]
+Cause = Literal["unbalance", "misalignment", "looseness", "friction", "unclear"]
 Flaw = Literal["flat", "stuck", "saturated", "garbled", "still"]
 SignKind = Literal["row", "echo", "sway", "violence", "impacts", "in_step"]
 Value = TypeVar("Value")
@@ -140,6 +143,8 @@ class Baseline(Stored, frozen=True):
     usual: StoredTable
     spread: StoredTable
     highest: StoredTable
+    velocity_db: float
+    velocity_looks: int
 
 
 class BaselineEvidence(Stored, frozen=True):
@@ -185,6 +190,23 @@ class Dismissal(Stored, frozen=True):
     grown: Alarm
 
 
+class ConditionEvidence(Stored, frozen=True):
+    measure: Quantity
+    excess_db: float
+    rms: float | None
+    rise_db: float | None
+    share: float | None
+    rpm: float | None
+    alternative: Condition | None
+
+
+class Conditions(Stored, frozen=True):
+    high: Alarm
+    cause: Persistent[Cause | None]
+    latest: ConditionEvidence | None
+    allowed_db: dict[Quantity, float]
+
+
 class Gain(Stored, frozen=True):
     db: float
     expected_db: float
@@ -211,6 +233,7 @@ class Axis(Stored, frozen=True):
     baseline: Baselines
     escalation: Escalation
     dismissal: Dismissal | None
+    conditions: Conditions
     gain: Gain
     speedometer: Speedometer
     levels: Levels | None
@@ -244,6 +267,7 @@ class StoredDiagnosis(Stored, frozen=True):
     model: str | None
     axes: dict[str, Axis]
     status: Status
+    condition: Condition | None
     trend: Trend
     timeline: Timeline
     answer: Answer | None

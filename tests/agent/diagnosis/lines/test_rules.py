@@ -10,6 +10,7 @@ from agent.diagnosis.measure import Features, Vibration
 from agent.diagnosis.signals.echo import Echo
 from agent.diagnosis.signals.envelope import Envelope
 from agent.diagnosis.signals.levels import BandLevels
+from agent.diagnosis.signals.velocity import Velocity
 from agent.diagnosis.verdict import Levels
 
 SHAFT_HZ = 23.3
@@ -29,10 +30,11 @@ def judge(lines, *, bearing=None, stated=1.0, tones=SHAFT_TONES, turns=70, impac
     seconds, bins = turns / SHAFT_HZ, np.arange(70 * turns)
     power = 5 + sum(10 ** (db / 10) * np.exp(-np.square(bins - order * turns) / 0.7) for order, db in lines.items())
     envelope = Envelope((10 * np.log10(power + 0 * bins)).astype(np.float32), seconds)
-    bands = BandLevels(np.tile([-60.0, -50.0], 8), -30.0, -20.0, 1.0)
+    bands = BandLevels(np.tile([-60.0, -50.0], 8), -30.0, -20.0, 1.0, 1.0)
+    velocity = Velocity(1.0, np.full(100, 0.01), 2, seconds)
     tones_hz, tones_db = np.float32(sorted(tones)) * SHAFT_HZ, np.float32([tones[order] for order in sorted(tones)])
     vibration = Vibration(
-        25600, 2048, bands, tones_hz, tones_db, envelope, impacts, impacts, kurtosis, rest.get("echo")
+        25600, 2048, bands, velocity, tones_hz, tones_db, envelope, impacts, impacts, kurtosis, rest.get("echo")
     )
     rms = rest.get("rms", 0.1)
     levels = Levels("g", rms, 1.0, 10.0, rest.get("whole_kurtosis", 3.0), rms, 1.0, 1.0)

@@ -1,0 +1,34 @@
+"""One condition for a sensor, from those of its axes. It need not be of the axis that shows the bearing worst."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+from agent.diagnosis.conditions.witness import ConditionWitness
+from agent.diagnosis.conditions.wording import describe
+from agent.diagnosis.verdict import Condition, ConditionEvidence, Verdict
+
+_LEAD_DB = 6.0  # that an axis needs to displace the condition that was announced
+
+
+class AxisCondition(NamedTuple):
+    axis: str
+    condition: Condition | None
+    evidence: ConditionEvidence
+
+
+def worst_axis(witnesses: Mapping[str, ConditionWitness], announced: Condition | None) -> AxisCondition | None:
+    """Of those that vibrate too much. One that shows a cause comes first."""
+
+    def concern(one: AxisCondition) -> tuple[bool, float]:
+        return one.condition is not None, one.evidence.excess_db + _LEAD_DB * (one.condition == announced)
+
+    high = [AxisCondition(name, one.condition, one.evidence) for name, one in witnesses.items() if one.evidence]
+    return max(high, key=concern, default=None)
+
+
+def with_condition(verdict: Verdict, worst: AxisCondition) -> Verdict:
+    evidence = replace(worst.evidence, axis=worst.axis or None)
+    resting = verdict.state in ("stopped", "sensor_fault")
+    reason = f"{verdict.reason} {describe(worst.condition, evidence, earlier=resting)}"
+    return replace(verdict, reason=reason, condition=worst.condition, condition_evidence=evidence)
