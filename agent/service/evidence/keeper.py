@@ -1,4 +1,4 @@
-"""The thread that keeps waveforms. Events never wait for it, and an agent that may not use its topic goes on without."""
+"""The thread that keeps waveforms. An agent that cannot use their topic goes on without them."""
 
 import logging
 import time
@@ -18,6 +18,8 @@ from agent.service.transport.topics import how_to_provide
 log = logging.getLogger(__name__)
 
 _RESPITE = 60.0  # seconds until a topic that has failed is tried again
+_CAPACITY = 64 * 2**20  # bytes of samples that wait to be filed
+_SLOW = 2.0  # seconds of one round, after which the worker lets go of samples rather than wait for room
 
 
 class Keeper:
@@ -29,29 +31,40 @@ class Keeper:
         self._clerk: Clerk | None = None
         self._retry_at: float | None = None  # set while the topic fails
         self._unforgotten: set[Forgotten] = set()
+        self._offered = self._filed = 0  # bytes so far, each counted by one thread
+        self._round_began = 0.0
         self.rounds: Backlog[None] = Backlog()  # each files whatever news has come by then
 
     def offer(self, news: list[News]) -> None:
         """For the worker."""
-        if self._retry_at is not None:
-            news = [one for one in news if isinstance(one, Forgotten)]
+        if news and not self._wait_for_room():
+            news = [one for one in news if not _size(one)]
         if news:
+            self._offered += sum(map(_size, news))
             self._news.extend(news)
-            waveforms = [one.waveform for one in news if isinstance(one, Sighting) and one.waveform]
-            self.rounds.post(None, size=sum(waveform.samples.nbytes for waveform in waveforms))
+            self.rounds.post(None, size=0)
 
     def run(self) -> None:
         try:
             for _ in self.rounds.jobs(self._retry_if_due):
+                self._round_began = time.monotonic()
                 news = [self._news.popleft() for _ in range(len(self._news))]
                 if news and not (self._retry_at is None and self._file(news)):
                     self._unforgotten |= {one for one in news if isinstance(one, Forgotten)}
+                self._filed += sum(map(_size, news))
         finally:
             self._hang_up()
 
     def close(self, timeout: float) -> None:
         """Give what is waiting this long to be stored."""
         self.rounds.close(timeout)
+
+    def _wait_for_room(self) -> bool:
+        if self._retry_at is not None:
+            return False
+        if self._offered - self._filed > _CAPACITY:
+            self.rounds.wait_finished(self.rounds.posted, self._round_began + _SLOW - time.monotonic())
+        return self._offered - self._filed <= _CAPACITY
 
     def _retry_if_due(self) -> None:
         if self._retry_at is not None and time.monotonic() > self._retry_at and self._file(list(self._unforgotten)):
@@ -85,3 +98,7 @@ class Keeper:
         if clerk:
             with suppress(KafkaError):
                 clerk.close()
+
+
+def _size(news: News) -> int:
+    return news.waveform.samples.nbytes if isinstance(news, Sighting) and news.waveform else 0
