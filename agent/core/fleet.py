@@ -14,6 +14,7 @@ from agent.config.sensors import SensorConfig
 from agent.core.answers import Answer
 from agent.core.cutter import Looks, Piece
 from agent.core.events import Event
+from agent.core.evidence.sighting import Sightings
 from agent.core.frames.frame import Frame
 from agent.core.sensor import Sensor
 from agent.core.voting import Ballot, Voting
@@ -52,6 +53,7 @@ class Fleet:
         self.sensors: dict[str, Sensor] = {}
         self.counts: Counter[str] = Counter()
         self.voting = Voting(self._note_batch)
+        self.sightings = Sightings(parameters)
         self.passed_over: set[str] = set()  # sensors of which the latest `feed` left out a frame
         self.on_batch: Callable[[str, int], None] = lambda model, windows: None
         self.on_looks: Callable[[Sensor, Sequence[str], Sequence[Features]], None] = lambda sensor, axes, looks: None
@@ -116,7 +118,7 @@ class Fleet:
         while self._unjudged:
             result = self._unjudged[0]
             if isinstance(result, Ballot) and result.opinions:
-                events += result.sensor.hear(result.piece.mark, result.piece.axes, result.opinions, self._parameters)
+                events += self._hear(result)
             elif isinstance(result, _Sight) and (wait or result.measuring.done()):
                 events += self._see(result)
             else:
@@ -134,7 +136,9 @@ class Fleet:
 
     def answer(self, sensor: str, answer: Answer) -> Event:
         """Act on what an operator has said of the sensor."""
-        return self.sensors[sensor].take_answer(answer, self._parameters)
+        event = self.sensors[sensor].take_answer(answer, self._parameters)
+        self.sightings.note_answer(self.sensors[sensor])
+        return event
 
     def drop(self, sensor: str) -> None:
         self.sensors.pop(sensor, None)
@@ -173,6 +177,13 @@ class Fleet:
         self._unseen += sum(look.samples.size for look in piece.looks)
         return _Sight(sensor, piece, self._executor.submit(_measure_axes, self._measure, piece, sensor.machine))
 
+    def _hear(self, ballot: Ballot) -> list[Event]:
+        assert ballot.opinions
+        events = ballot.sensor.hear(ballot.piece.mark, ballot.piece.axes, ballot.opinions, self._parameters)
+        if events:
+            self.sightings.note_vote(ballot.sensor, ballot.piece.mark)
+        return events
+
     def _see(self, sight: _Sight) -> list[Event]:
         sensor, (mark, axes, looks), measuring = sight
         self._unseen -= sum(look.samples.size for look in looks)
@@ -184,6 +195,7 @@ class Fleet:
             return []
         self.counts["looks"] += len(looks)
         events = sensor.see(mark, axes, measuring.result(), looks[0].age, self._parameters)
+        self.sightings.note_look(sensor, sight.piece)
         self.on_looks(sensor, axes, measuring.result())
         return events
 

@@ -7,9 +7,11 @@ from functools import cache, partial
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from agent.config.settings import Settings
+from agent.core.evidence.waveform import Moment, Waveform
 from agent.core.view import SensorView
 from agent.diagnosis.verdict import Verdict
 from agent.pages.status import respond
+from agent.service.evidence.viewer import Viewer
 from agent.service.http import Response, Server
 from agent.service.metrics import render_agent, render_listed, render_meters, render_sensors
 from agent.service.processes.member import Member
@@ -29,6 +31,7 @@ class Agent:
         classifier_for = partial(load_classifier, device=settings.worker.device, threads=settings.worker.threads)
         self._members = Member(settings, cache(classifier_for))
         self._listed_series = render_listed(settings.listed)
+        self._viewer = Viewer(settings.kafka)
         self._stopping = threading.Event()
         self._page_slots = threading.Semaphore(_MOST_PAGES)
         self._server = Server(settings.http, self._route)
@@ -43,6 +46,7 @@ class Agent:
         finally:
             self._server.shutdown()
             self._server.server_close()
+            self._viewer.close()
         log.info("stopped")
 
     def stop(self) -> None:
@@ -63,6 +67,13 @@ class Agent:
     def view(self, sensor: str) -> SensorView | None:
         views = filter(None, self._members.ask(Watch.view, sensor))
         return max(views, key=lambda view: view.time or 0.0, default=None)  # two, for a while after it has moved
+
+    def waveforms(self, sensor: str) -> dict[Moment, Waveform]:
+        """Those that there are. Only a sensor of this agent has one for `now`."""
+        waveforms = self._viewer.saved(sensor)
+        if latest := list(filter(None, self._members.ask(Watch.waveform, sensor))):
+            waveforms["now"] = max(latest, key=lambda waveform: waveform.time)
+        return waveforms
 
     def _route(self, path: str, query: dict[str, str]) -> Response:
         if path == "/metrics":

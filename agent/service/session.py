@@ -10,6 +10,7 @@ from agent.config.settings import Settings
 from agent.service.checkpoints.committer import Committer
 from agent.service.checkpoints.store import Store
 from agent.service.clients import BrokerError
+from agent.service.evidence.keeper import Keeper
 from agent.service.health import Health
 from agent.service.metrics import Meters
 from agent.service.transport.inbox import Inbox
@@ -51,13 +52,14 @@ class Session:
             self._outbox = Outbox(kafka, health, meters)
             clients.callback(self._outbox.writer.close)
             clients.callback(self._outbox.extras.writer.close)
-            self._committer = Committer(kafka, self._outbox, self._reader, health)
+            self._keeper = Keeper(kafka, health)
+            self._committer = Committer(kafka, self._outbox, self._keeper, self._reader, health)
             clients.pop_all()  # from here on, each is closed by its own thread
         spare = (settings.worker.threads or usable_cores()) - 1  # the worker needs a core to itself to answer promptly
         self._pool = ThreadPoolExecutor(spare, "look") if spare else None
         self.watch = Watch(settings, self._store, classifier_for, self._pool, suspicion)
         self.worker = Worker(
-            settings.worker, self.watch, inbox, self._outbox, self._committer, self.probe, health, meters
+            settings.worker, self.watch, inbox, self._outbox, self._keeper, self._committer, self.probe, health, meters
         )
 
     def run(self, stopping: threading.Event) -> None:
@@ -67,6 +69,7 @@ class Session:
             self._start("worker", self._work),
             self._start("writer", self._outbox.run),
             self._start("extras", self._outbox.extras.run),
+            self._start("keeper", self._keeper.run),
             self._start("committer", self._committer.run),
             self._start("probe", lambda: self.probe.run(self._closed)),
         ]
@@ -77,6 +80,7 @@ class Session:
         grace = 0.0 if self._failed.is_set() else 0.5
         self._committer.close(grace)
         self._outbox.close(grace)
+        self._keeper.close()
         self._closed.set()
         deadline = time.monotonic() + 1.0
         for thread in others:

@@ -32,49 +32,69 @@ class Forgotten:
     sensor: str
 
 
-def after_look(sensor: Sensor, piece: Looks, parameters: Parameters) -> Sighting:
-    return _sight(sensor, piece.mark.time, piece.looks[0].age, Waveform.of(piece, sensor.verdict()), parameters)
+News = Sighting | Forgotten
 
 
-def after_vote(sensor: Sensor, mark: Mark, parameters: Parameters) -> Sighting:
-    """With the open look if that holds the vote, since the sensor may fall silent before the look is whole."""
-    stretch, (number, _, sample) = sensor.cutter.stretch, mark.position
-    holds_vote = stretch and stretch.number == number and stretch.look_start < sample
-    waveform = Waveform.so_far(stretch, sensor.verdict()) if holds_vote else None
-    age = max((axis.age for axis in sensor.axes.values()), default=0.0)  # the cutter's may be far ahead
-    return _sight(sensor, mark.time, age, waveform, parameters)
+class Sightings:
+    """What a fleet has seen since they were last taken, in order. It notes nothing unless they are `wanted`."""
 
+    def __init__(self, parameters: Parameters) -> None:
+        self._parameters = parameters
+        self.wanted = False
+        self.news: list[News] = []
 
-def after_answer(sensor: Sensor, parameters: Parameters) -> Sighting:
-    stretch = sensor.cutter.stretch
-    return _sight(sensor, stretch.end if stretch else 0.0, sensor.cutter.age, None, parameters)
+    def take(self) -> list[News]:
+        news, self.news = self.news, []
+        return news
 
+    def note_look(self, sensor: Sensor, piece: Looks) -> None:
+        if self.wanted:
+            self._note(sensor, piece.mark.time, piece.looks[0].age, Waveform.of(piece, sensor.verdict()))
 
-def _sight(sensor: Sensor, time: float, age: float, waveform: Waveform | None, parameters: Parameters) -> Sighting:
-    judges = {name: axis.judge for name, axis in sensor.axes.items()}
-    running = sensor.status.state not in ("stopped", "sensor_fault")
-    return Sighting(
-        sensor=sensor.id,
-        time=time,
-        age=age,
-        learn=sensor.machine.learn,
-        status=sensor.status,
-        answer=sensor.answer,
-        waveform=waveform,
-        alarmed_axes=tuple(name for name, judge in judges.items() if judge.status.severity),
-        calm=sensor.status.state == "healthy" and not any(_doubts(judge, parameters) for judge in judges.values()),
-        borne_out=running and any(map(_bears_out, judges.values())),
-    )
+    def note_vote(self, sensor: Sensor, mark: Mark) -> None:
+        """With the open look if that holds the vote, since the sensor may fall silent before the look is whole."""
+        if not self.wanted:
+            return
+        stretch, (number, _, sample) = sensor.cutter.stretch, mark.position
+        holds_vote = stretch and stretch.number == number and stretch.look_start < sample
+        waveform = Waveform.so_far(stretch, sensor.verdict()) if holds_vote and sensor.status.severity else None
+        age = max((axis.age for axis in sensor.axes.values()), default=0.0)  # the cutter's may be far ahead
+        self._note(sensor, mark.time, age, waveform)
+
+    def note_answer(self, sensor: Sensor) -> None:
+        if not self.wanted:
+            return
+        if sensor.answer and sensor.answer.kind == "forgotten":
+            self.news.append(Forgotten(sensor.id))
+        else:
+            stretch = sensor.cutter.stretch
+            self._note(sensor, stretch.end if stretch else 0.0, sensor.cutter.age, None)
+
+    def _note(self, sensor: Sensor, time: float, age: float, waveform: Waveform | None) -> None:
+        judges = [axis.judge for axis in sensor.axes.values()]
+        state = sensor.status.state
+        sighting = Sighting(
+            sensor=sensor.id,
+            time=time,
+            age=age,
+            learn=sensor.machine.learn,
+            status=sensor.status,
+            answer=sensor.answer,
+            waveform=waveform,
+            alarmed_axes=tuple(name for name, axis in sensor.axes.items() if axis.judge.status.severity),
+            calm=state == "healthy" and not any(_doubts(judge, self._parameters) for judge in judges),
+            borne_out=state in ("fault", "anomalous") and any(map(_bears_out, judges)),
+        )
+        self.news.append(sighting)
 
 
 def _doubts(judge: Judge, parameters: Parameters) -> bool:
-    alarms = (judge.lines.suspect, judge.lines.alarm, judge.baseline.alarm)
-    stirring = any(alarm.state.pending for alarm in alarms)
     misgiving = judge.classifier.finding.pending not in (None, "healthy")
     risen = (judge.baseline.evidence.rise_db or 0.0) >= parameters.plain_rise_db
-    return judge.alarmed or stirring or misgiving or risen
+    return judge.amiss or judge.dismissal.stands or misgiving or risen
 
 
 def _bears_out(judge: Judge) -> bool:
-    named = judge.classifier.alarmed and judge.classifier.finding.pending not in (None, "healthy")
-    return named or any(alarm.on and alarm.state.pending for alarm in (judge.lines.alarm, judge.baseline.alarm))
+    classifier = judge.classifier
+    named = classifier.alarmed and classifier.finding.pending not in (None, "healthy")
+    return named or judge.lines.alarm.state.pending or judge.baseline.alarm.state.pending

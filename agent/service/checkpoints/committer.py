@@ -4,8 +4,10 @@ import threading
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 from agent.config.kafka import KafkaSettings
+from agent.service.evidence.keeper import Keeper
 from agent.service.health import Health
 from agent.service.transport.backlog import Backlog
 from agent.service.transport.outbox import Outbox
@@ -27,9 +29,9 @@ class Save:
 
 
 class Committer:
-    def __init__(self, kafka: KafkaSettings, outbox: Outbox, reader: Reader, health: Health) -> None:
+    def __init__(self, kafka: KafkaSettings, outbox: Outbox, keeper: Keeper, reader: Reader, health: Health) -> None:
         self._reader = reader
-        self._outgoing = [outbox.batches, outbox.extras.batches]
+        self._outgoing: list[Backlog[Any]] = [outbox.batches, outbox.extras.batches, keeper.rounds]
         self._beat = partial(health.beat, "committer")
         self._saves: Backlog[tuple[Save, list[int]]] = Backlog()
         self._writer = Writer("committer", kafka, health, self._saves.closed)
@@ -78,7 +80,7 @@ class Committer:
             self._writer.write(self._tombstones)
             self._tombstones = []
 
-    def _wait_for(self, backlog: Backlog[list[Record]], batches: int) -> None:
+    def _wait_for(self, backlog: Backlog[Any], batches: int) -> None:
         while not backlog.wait_finished(batches, timeout=0.5):
             if self._saves.closed.is_set():
                 raise Closed

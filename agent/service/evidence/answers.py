@@ -32,7 +32,9 @@ def _meant_by(answer: Answer, ledger: Ledger, age: float) -> list[Series]:
 
 
 def _answered(alarm: Series, answer: Answer) -> Series:
-    return replace(alarm, answer=answer.kind, found=answer.found, note=answer.note)
+    return replace(
+        alarm, answer="dismissed" if answer.kind == "dismissed" else "repaired", found=answer.found, note=answer.note
+    )
 
 
 def _ended(series: Series, age: float) -> Series:

@@ -11,7 +11,7 @@ from kafka.errors import KafkaError
 from msgspec.structs import replace
 
 from agent.config.kafka import KafkaSettings
-from agent.core.evidence.sighting import Forgotten, Sighting
+from agent.core.evidence.sighting import Forgotten, News
 from agent.core.evidence.waveform import Waveform
 from agent.service.clients import LARGEST_REQUEST, make_producer
 from agent.service.evidence.choice import EMPTY, advance
@@ -20,8 +20,6 @@ from agent.state.evidence import Key, Ledger, Listed, encode_key, encode_ledger,
 from agent.state.schema import CheckpointError
 
 log = logging.getLogger(__name__)
-
-News = Sighting | Forgotten
 
 PATIENCE = 15.0  # seconds; longer than a change of leaders takes
 

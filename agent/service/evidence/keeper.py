@@ -8,9 +8,9 @@ from contextlib import suppress
 from kafka.errors import KafkaError
 
 from agent.config.kafka import KafkaSettings
-from agent.core.evidence.sighting import Forgotten, Sighting
+from agent.core.evidence.sighting import Forgotten, News, Sighting
 from agent.service.clients import BrokerError
-from agent.service.evidence.clerk import Clerk, News
+from agent.service.evidence.clerk import Clerk
 from agent.service.health import Health
 from agent.service.transport.backlog import Backlog
 from agent.service.transport.topics import how_to_provide
@@ -55,9 +55,9 @@ class Keeper:
         finally:
             self._hang_up()
 
-    def close(self, timeout: float) -> None:
-        """Give what is waiting this long to be stored."""
-        self.rounds.close(timeout)
+    def close(self) -> None:
+        """What is still waiting is in no checkpoint either, so the next owner finds it again."""
+        self.rounds.close(0.0)
 
     def _wait_for_room(self) -> bool:
         if self._retry_at is not None:

@@ -2,6 +2,7 @@
 
 from collections import OrderedDict
 
+from agent.core.evidence.sighting import Forgotten, News
 from agent.core.evidence.waveform import Waveform
 
 _CAPACITY = 24 * 2**20  # bytes, for the sensors that are likely to be asked for, and again for the others
@@ -31,14 +32,12 @@ class Latest:
         self._likely, self._others = _Shelf(), _Shelf()
         self._asked: OrderedDict[str, None] = OrderedDict()
 
-    def note(self, sensor: str, waveform: Waveform) -> None:
-        self.forget(sensor)
-        likely = waveform.verdict.severity or sensor in self._asked
-        (self._likely if likely else self._others).add(sensor, waveform)
-
-    def forget(self, sensor: str) -> None:
-        self._likely.remove(sensor)
-        self._others.remove(sensor)
+    def follow(self, news: list[News]) -> None:
+        for one in news:
+            if isinstance(one, Forgotten):
+                self._remove(one.sensor)
+            elif one.waveform and one.waveform.whole:
+                self._add(one.sensor, one.waveform)
 
     def get(self, sensor: str) -> Waveform | None:
         self._asked[sensor] = None
@@ -47,5 +46,14 @@ class Latest:
             self._asked.popitem(last=False)
         waveform = self._likely.waveforms.get(sensor) or self._others.waveforms.get(sensor)
         if waveform:
-            self.note(sensor, waveform)
+            self._add(sensor, waveform)
         return waveform
+
+    def _add(self, sensor: str, waveform: Waveform) -> None:
+        self._remove(sensor)
+        likely = waveform.verdict.severity or sensor in self._asked
+        (self._likely if likely else self._others).add(sensor, waveform)
+
+    def _remove(self, sensor: str) -> None:
+        self._likely.remove(sensor)
+        self._others.remove(sensor)

@@ -7,6 +7,7 @@ import time
 
 from agent.config.settings import WorkerSettings
 from agent.service.checkpoints.committer import Committer, Save
+from agent.service.evidence.keeper import Keeper
 from agent.service.health import Health
 from agent.service.metrics import Meters
 from agent.service.transport.inbox import Arrival, Assign, HandOver, Inbox
@@ -28,12 +29,14 @@ class Worker:
         watch: Watch,
         inbox: Inbox,
         outbox: Outbox,
+        keeper: Keeper,
         committer: Committer,
         probe: Probe,
         health: Health,
         meters: Meters,
     ) -> None:
         self._settings, self._watch, self._inbox, self._outbox = settings, watch, inbox, outbox
+        self._keeper = keeper
         self._committer, self._probe, self._health, self._meters = committer, probe, health, meters
         self._publish_at = self._save_at = self._paused_at = self._urgent_at = self._assigned = math.inf
         self._silence_at = 0.0
@@ -88,6 +91,7 @@ class Worker:
         outcome = self._watch.collect(wait=wait)
         self._outbox.send_events(outcome.events)
         self._outbox.send_rejected(outcome.rejects)
+        self._keeper.offer(outcome.sightings)
         for event in outcome.events:
             level = logging.DEBUG if event.previous.state == "unknown" and not event.verdict.severity else logging.INFO
             log.log(level, "sensor %r: %s. %s", event.sensor, event.verdict.state, event.verdict.reason)

@@ -35,6 +35,7 @@ def try_on_a_copy(
     before = fleet.sensor(sensor)
     for _ in range(2):
         trial = make_fleet()
+        trial.sightings.wanted = fleet.sightings.wanted
         try:
             trial.adopt(_copy(before))
             step(trial)
@@ -47,6 +48,7 @@ def try_on_a_copy(
             failure = error
         else:
             fleet.counts += trial.counts
+            fleet.sightings.news += trial.sightings.take()
             return events
     return failure
 

@@ -16,6 +16,8 @@ from kafka.consumer.fetcher import ConsumerRecord
 from agent.config.settings import Settings
 from agent.core.answers import Answer
 from agent.core.events import Event
+from agent.core.evidence.sighting import News
+from agent.core.evidence.waveform import Waveform
 from agent.core.fleet import Fleet
 from agent.core.frames.decode import Decoder, sensor_of
 from agent.core.frames.frame import Frame
@@ -24,6 +26,7 @@ from agent.core.view import SensorView
 from agent.diagnosis.verdict import Verdict
 from agent.service.checkpoints.roster import Roster
 from agent.service.checkpoints.store import Store
+from agent.service.evidence.latest import Latest
 from agent.service.operator.reset import is_reset
 from agent.service.transport.outbox import Reject
 from agent.service.worker import silence
@@ -46,11 +49,12 @@ class _Taken(NamedTuple):
 class Outcome:
     events: list[Event] = field(default_factory=list)
     rejects: list[Reject] = field(default_factory=list)
+    sightings: list[News] = field(default_factory=list)
     urgent: set[str] = field(default_factory=set)  # sensors with a change that another agent may need soon
 
 
 class Watch:
-    """Driven by the worker alone; `verdicts` and `view` are for any thread."""
+    """Driven by the worker alone; `verdicts`, `view` and `waveform` are for any thread."""
 
     def __init__(
         self,
@@ -68,8 +72,10 @@ class Watch:
         self._unsettled: set[str] = set()  # their published verdicts may lack a look
         self._outcome = Outcome()
         self._endings = Endings()
+        self._latest = Latest()
         self._recheck_at = 0.0
         self.fleet = Fleet(self._config_for, classifier_for, executor)
+        self.fleet.sightings.wanted = True
         self.roster = Roster(settings.kafka, store, self.fleet, self._decoder)
         self.verdicts: dict[str, Verdict] = {}
 
@@ -77,6 +83,13 @@ class Watch:
         with self._judging:
             sensor, verdict = self.fleet.sensors.get(name), self.verdicts.get(name)
             return replace(sensor.view(), verdict=verdict) if sensor and verdict else None
+
+    def waveform(self, name: str) -> Waveform | None:
+        """The sensor's latest look or, if that is no longer at hand, what there is of the next."""
+        with self._judging:
+            if not (sensor := self.fleet.sensors.get(name)):
+                return None
+            return self._latest.get(name) or Waveform.so_far(sensor.cutter.stretch, sensor.verdict())
 
     def assign(self, partitions: frozenset[int]) -> None:
         self.roster.assign(partitions)
@@ -113,6 +126,8 @@ class Watch:
         """What has come of the records so far; with `wait`, all that will."""
         with self._judging:
             self._outcome.events += self.fleet.collect(wait=wait or self.fleet.backlog > _BACKLOG)
+            self._outcome.sightings = self.fleet.sightings.take()
+            self._latest.follow(self._outcome.sightings)
         outcome, self._outcome = self._outcome, Outcome()
         for name in {event.sensor for event in outcome.events}:
             self.verdicts[name] = self._verdict(name)
