@@ -2,14 +2,17 @@
 
 import sys
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import msgspec
 
 from agent.config.fields import format_time
+from agent.core.machines.verdict import MachineVerdict
 from agent.diagnosis.verdict import Verdict
 from agent.recordings.entry import Entry
 from agent.text import printable
 from bearingwatch.offline.diagnoser import Result, sensor_name
+from bearingwatch.offline.titles import sensor_and_channel
 from models.errors import UserError
 
 Results = Iterable[tuple[Entry, Result | UserError]]
@@ -22,7 +25,13 @@ _COLOURS = {
     "fault": "bold red",
     "sensor_fault": "magenta",
 }
+_MACHINE_FIELDS = ("name", "state", "damaged_at", "candidates")
 _UNWRAPPED = 10_000  # columns, for a pipe
+
+
+class _Cell(NamedTuple):
+    text: str
+    style: str = ""
 
 
 def print_json(results: Results) -> Refusals:
@@ -34,39 +43,66 @@ def print_json(results: Results) -> Refusals:
         else:
             stated = {"sensor": entry.sensor, "time": entry.time and format_time(entry.time)}
             line |= {name: value for name, value in stated.items() if value} | vars(result.verdict)
+            line["machine"] = result.machine and {name: getattr(result.machine, name) for name in _MACHINE_FIELDS}
         sys.stdout.buffer.write(msgspec.json.encode(line) + b"\n")
         sys.stdout.buffer.flush()
     return refused
 
 
 def print_table(results: Results, *, total: int, history: bool) -> Refusals:
-    """Of a history, only the rows at which a sensor's state changed, and its last."""
+    """Of a history, only the rows at which a sensor's state changed, and its last. Then each machine's last verdict."""
     from rich.console import Console
     from rich.progress import track
-    from rich.table import Column, Table
-    from rich.text import Text
 
     refused: Refusals = []
     console = Console(stderr=True)
     shown = track(results, "Diagnosing", total, console=console, transient=True, disable=not console.is_terminal)
     rows = [(entry, result) for entry, result in _noting_refusals(shown, refused) if isinstance(result, Result)]
-    names = ["Sensor", "Time"] if history else ["Recording"]
-    table = Table(
-        *(Column(name, overflow="fold") for name in [*names, "State", "RMS", "Why"]), box=None, pad_edge=False
-    )
-    for entry, result in _changes(rows) if history else rows:
-        verdict = result.verdict
-        where = [sensor_name(entry), format_time(entry.time or 0)[:19] + "Z"] if history else [entry.name]
-        state = Text(_standing(verdict), _COLOURS.get(verdict.state, "dim"))
-        table.add_row(
-            *(Text(printable(text)) for text in where), state, _level(verdict), Text(printable(verdict.reason))
-        )
-    if rows:
-        console = Console(width=None if sys.stdout.isatty() else _UNWRAPPED)
-        with console.capture() as drawn:
-            console.print(table)
-        print("\n".join(line.rstrip() for line in drawn.get().splitlines()))
+    if not rows:
+        return refused
+    _print([_cells(entry, result.verdict, history=history) for entry, result in (_changes(rows) if history else rows)])
+    taken_in = sorted(rows, key=lambda row: row[0].time or 0.0) if history else rows
+    if machines := {result.machine.name: result.machine for _, result in taken_in if result.machine}:
+        print()
+        _print([_machine_cells(machine) for machine in machines.values()])
+    if refused:
+        print(f"\n{len(refused):,} of {total:,} could not be assessed.")
     return refused
+
+
+def _print(rows: list[dict[str, _Cell]]) -> None:
+    """A column that is empty throughout is left out."""
+    from rich.console import Console
+    from rich.table import Column, Table
+    from rich.text import Text
+
+    names = [name for name in rows[0] if any(row[name].text for row in rows)]
+    table = Table(*(Column(name, overflow="fold") for name in names), box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*(Text(printable(row[name].text), row[name].style) for name in names))
+    console = Console(width=None if sys.stdout.isatty() else _UNWRAPPED)
+    with console.capture() as drawn:
+        console.print(table)
+    print("\n".join(line.rstrip() for line in drawn.get().splitlines()))
+
+
+def _cells(entry: Entry, verdict: Verdict, *, history: bool) -> dict[str, _Cell]:
+    if history:
+        where = {"Sensor": _Cell(sensor_name(entry)), "Time": _Cell(format_time(entry.time or 0)[:19] + "Z")}
+    else:
+        where = {"Recording": _Cell(entry.name), "Sensor": _Cell(sensor_and_channel(entry))}
+    state = _Cell(_standing(verdict), _colour(verdict))
+    return where | {"State": state, "RMS": _Cell(_level(verdict)), "Why": _Cell(verdict.reason)}
+
+
+def _machine_cells(machine: MachineVerdict) -> dict[str, _Cell]:
+    state = f"{machine.state} ({machine.severity})" if machine.severity else machine.state
+    return {
+        "Machine": _Cell(machine.name),
+        "State": _Cell(state, _COLOURS.get(machine.state, "dim")),
+        "Damaged at": _Cell(", ".join(machine.damaged_at)),
+        "Why": _Cell(machine.reason),
+    }
 
 
 def _noting_refusals(results: Results, refused: Refusals) -> Iterator[tuple[Entry, Result | UserError]]:
@@ -83,8 +119,13 @@ def _changes(rows: list[tuple[Entry, Result]]) -> list[tuple[Entry, Result]]:
     return [(entry, result) for entry, result in rows if result.events or result is last[sensor_name(entry)]]
 
 
+def _colour(verdict: Verdict) -> str:
+    return "yellow" if verdict.condition and not verdict.severity else _COLOURS.get(verdict.state, "dim")
+
+
 def _standing(verdict: Verdict) -> str:
-    details = [verdict.fault, verdict.severity, verdict.axis and f"axis {printable(verdict.axis)}"]
+    axis = verdict.axis and f"axis {verdict.axis}"
+    details = [verdict.fault, verdict.severity, verdict.condition, axis]
     return verdict.state + (f" ({', '.join(filter(None, details))})" if any(details) else "")
 
 
