@@ -1,12 +1,15 @@
 """Frames into a folder: a 32-bit float WAV file for each unbroken stretch, and a manifest."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from agent.core.evidence.waveform import Waveform
 from agent.core.frames.frame import Frame
 from agent.recordings.entry import Entry
 from agent.recordings.growing_wav import append_samples
@@ -26,6 +29,7 @@ class _Stretch:
     written: int = 0  # those of them that are in the file
     held: list[np.ndarray] = field(default_factory=list)
     speeds: list[tuple[float, float]] = field(default_factory=list)  # each frame's centre in seconds, and its rpm
+    channels: tuple[str, str] | None = None  # those that the label is for and the others, if it is not for all
 
 
 class Archive:
@@ -64,6 +68,18 @@ class Archive:
                 self._write(each)
             self._held = 0
 
+    def add_waveform(self, sensor: str, waveform: Waveform, *, labelled: Collection[str], **cells: Any) -> None:
+        """As a file of its own, with these `cells` in the manifest. Axes that are not `labelled` get a row apart."""
+        frame = Frame(sensor, waveform.time, waveform.rate, waveform.samples, waveform.unit, axes=waveform.axes)
+        entry = replace(self._new_entry(frame, None), **cells)
+        stretch = _Stretch(entry, (), frame.rate, held=[frame.samples])
+        if waveform.speeds is not None:
+            stretch.speeds = [(sample / frame.rate, rpm) for sample, rpm in waveform.speeds.tolist()]
+        others = set(frame.axes) - set(labelled)
+        if entry.label and others:
+            stretch.channels = _channel(frame.axes, labelled), _channel(frame.axes, others)
+        self._finish(stretch)
+
     def close(self) -> list[Entry]:
         """Finish the files and, if there are any, write the manifest."""
         while self._stretches:
@@ -80,7 +96,7 @@ class Archive:
         self._begun += 1  # the number alone keeps names apart, whatever the ids
         name = re.sub(r"[^A-Za-z0-9]+", "-", frame.sensor).strip("-")[:64]
         path = self.folder / f"{self._begun:04}_{name}_{datetime.fromtimestamp(frame.time, UTC):%Y%m%dT%H%M%SZ}.wav"
-        channel = ",".join(f"{re.sub('[,;]', '_', axis)}={n}" for n, axis in enumerate(frame.axes, 1) if axis)
+        channel = _channel(frame.axes, frame.axes)
         entry = Entry(path, channel=channel or None, rate=frame.rate, unit=frame.unit, bearing=bearing)
         return replace(entry, sensor=frame.sensor, time=frame.time)
 
@@ -121,16 +137,29 @@ class Archive:
                 self._remove_latest()
 
     def _entries(self) -> list[Entry]:
-        return sorted((stretch.entry for stretch in self._finished), key=lambda entry: (entry.sensor, entry.time))
+        entries = (entry for stretch in self._finished for entry in _rows(stretch))
+        return sorted(entries, key=lambda entry: (entry.sensor, entry.time))
 
     def _remove_latest(self) -> None:
         _remove_files(self._finished.pop())
 
 
+def _channel(axes: tuple[str, ...], chosen: Collection[str]) -> str:
+    named = ((number, axis) for number, axis in enumerate(axes, 1) if axis and axis in chosen)
+    return ",".join(f"{re.sub('[,;]', '_', axis)}={number}" for number, axis in named)
+
+
+def _rows(stretch: _Stretch) -> list[Entry]:
+    if not stretch.channels:
+        return [stretch.entry]
+    labelled, others = stretch.channels
+    return [replace(stretch.entry, channel=labelled), replace(stretch.entry, channel=others, label=None)]
+
+
 def _note_speed(stretch: _Stretch) -> None:
     """In the stretch's entry, and in a table beside its file if the speed changed."""
     seconds = stretch.written / stretch.rate
-    rows = [(time, rpm) for time, rpm in stretch.speeds if time < seconds]
+    rows = [(time, rpm) for time, rpm in stretch.speeds if time < seconds] or stretch.speeds[:1]
     speeds = [rpm for _, rpm in rows]
     stretch.speeds = []
     if len(set(speeds)) > 1:

@@ -26,8 +26,8 @@ _CLOCK_LEAD = 60.0  # seconds by which a sensor's clock may be ahead before Kafk
 class Saved:
     entries: list[Entry] = field(default_factory=list)
     seconds: float = 0.0
-    skipped: Counter[str] = field(default_factory=Counter)  # frames, by reason
-    unmatched: set[str] = field(default_factory=set)  # patterns that fit no frame in the range
+    skipped: Counter[str] = field(default_factory=Counter)  # frames or waveforms, by reason
+    unmatched: set[str] = field(default_factory=set)  # patterns that fit nothing in the range
 
 
 def record_frames(settings: Settings, patterns: list[str], folder: Path, *, start: float, end: float) -> Saved:
@@ -43,14 +43,16 @@ def record_frames(settings: Settings, patterns: list[str], folder: Path, *, star
             saved.entries = archive.close()
             saved.seconds = archive.seconds
         break
-    if archive.failure:
-        kept = (
-            f"Only {saved.seconds:,.1f} s are saved, and listed in manifest.csv"
-            if saved.entries
-            else "Nothing is saved"
-        )
-        raise UserError(f"cannot write in {folder}: {archive.failure.strerror}. {kept}; the frames are still in Kafka")
+    check_written(archive, saved)
     return saved
+
+
+def check_written(archive: Archive, saved: Saved) -> None:
+    if not archive.failure:
+        return
+    listed = f"Only {saved.seconds:,.1f} s are saved, and listed in manifest.csv"
+    kept = listed if saved.entries else "Nothing is saved"
+    raise UserError(f"cannot write in {archive.folder}: {archive.failure.strerror}. {kept}; all is still in Kafka")
 
 
 def _scan(
