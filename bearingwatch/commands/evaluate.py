@@ -68,6 +68,26 @@ def rigs(
 
 
 @evaluate.command()
+def conditions(
+    sources: Annotated[
+        list[str] | None, Argument(help="Manifests. Default: $BEARINGWATCH_DATA/more-recordings.csv.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """How often unbalance, misalignment, looseness and friction are named rightly."""
+    import msgspec
+    from rich.console import Console
+
+    from bearingwatch.evaluation.conditions import score_conditions, table_of
+
+    rows = score_conditions(_entries(sources or [str(_data() / "more-recordings.csv")]))
+    if as_json:
+        sys.stdout.buffer.write(msgspec.json.encode(rows) + b"\n")
+    else:
+        Console().print(table_of(rows))
+
+
+@evaluate.command()
 def gradcam(
     sources: Sources = None,
     model: Annotated[str, Option(help="A bundled RTFANet or a model file.")] = "rtfanet",

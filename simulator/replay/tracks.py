@@ -9,13 +9,13 @@ from typing import cast, get_args
 
 from agent.config import limits
 from agent.config.durations import parse_duration
-from agent.diagnosis.verdict import Part
+from agent.diagnosis.verdict import Condition, Part
 from agent.recordings.entry import Entry
 from agent.recordings.recording import Recording, open_recording
 from models.errors import UserError
 from simulator.replay.schedule import Take, Track
 from simulator.sources import recording_of
-from simulator.synthetic import PLANT, Fault, Shape, SyntheticMachine
+from simulator.synthetic import PLANT, Fault, Shape, SyntheticMachine, Trouble
 from simulator.synthetic.tape import sweep_recording
 
 _SYNTHETIC = re.compile(r"synthetic(?::([^:]*)(?::([^@]*)(?:@(.*))?)?)?")
@@ -72,13 +72,16 @@ def machines_of(source: str) -> list[SyntheticMachine]:
     name, part, onset = match.groups()
     if name is None:
         return [machine for spelling in _WHOLE_PLANT for machine in machines_of(f"synthetic:{spelling}")]
-    if name not in PLANT or part not in (None, *get_args(Part)):
+    if name not in PLANT or part not in (None, *get_args(Part), *get_args(Condition)):
         raise UserError(
             f"{source!r} is not like synthetic:pump:outer_race@30s; the machines are {', '.join(PLANT)}, "
-            f"and the faults {', '.join(get_args(Part))}"
+            f"the faults {', '.join(get_args(Part))}, and the conditions {', '.join(get_args(Condition))}"
         )
-    fault = Fault(cast(Part, part), onset=parse_duration(onset or "0"), growth=5.0 if onset else 0.0, strength=3.0)
-    return [replace(PLANT[name], seed=_SEED + list(PLANT).index(name), fault=fault if part else None)]
+    machine = replace(PLANT[name], seed=_SEED + list(PLANT).index(name))
+    begins, growth = parse_duration(onset or "0"), 5.0 if onset else 0.0
+    if part in get_args(Condition):
+        return [replace(machine, trouble=Trouble(cast(Condition, part), begins, growth))]
+    return [replace(machine, fault=Fault(cast(Part, part), begins, growth, strength=3.0) if part else None)]
 
 
 def _sensor_names(entries: list[Entry]) -> list[str]:

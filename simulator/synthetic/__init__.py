@@ -12,6 +12,7 @@ from simulator.synthetic.machine import (
     Pistons,
     Resonance,
     SyntheticMachine,
+    Trouble,
 )
 from simulator.synthetic.plant import PLANT
 from simulator.synthetic.profile import SHAPES, Profile, Shape, ramp, steady, steps
@@ -35,6 +36,7 @@ __all__ = [
     "Resonance",
     "Shape",
     "SyntheticMachine",
+    "Trouble",
     "blocks",
     "ramp",
     "random_machine",

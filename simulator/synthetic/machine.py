@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent.diagnosis.verdict import Part
+from agent.diagnosis.verdict import Condition, Part
 from simulator.synthetic.profile import Profile, steady
 
 
@@ -92,6 +92,15 @@ class Fault:
     strength: float = 2.0
 
 
+class Trouble(NamedTuple):
+    """A condition that grows as a `Fault` does. At `strength` 1 it adds 9 mm/s, or 2.6 g if it is friction."""
+
+    condition: Condition
+    onset: float = 0.0
+    growth: float = 0.0
+    strength: float = 1.0
+
+
 class Elsewhere(NamedTuple):
     """A fault in another bearing of the same shaft. Its strength is that with which it is heard here."""
 
@@ -121,6 +130,7 @@ class SyntheticMachine:
     knocks_per_hour: float = 0.0
     fault: Fault | None = None
     elsewhere: tuple[Elsewhere, ...] = ()
+    trouble: Trouble | None = None
     motor: Motor | None = None
     belt: Belt | None = None
     pistons: Pistons | None = None

@@ -17,16 +17,16 @@ Lines = tuple[tuple[int, float], ...]  # each an order and its RMS
 
 
 def tones(machine: SyntheticMachine, motion: Motion) -> np.ndarray:
-    total = _shaft(machine, motion, machine.harmonics, ratio=1)
+    total = shaft_tones(machine, motion, machine.harmonics, ratio=1)
     if gear := machine.gear:
         total += _mesh(machine, motion, gear)
         if gear.mate_harmonics:
-            total += _shaft(machine, motion, gear.mate_harmonics, ratio=gear.teeth / gear.mate_teeth)
+            total += shaft_tones(machine, motion, gear.mate_harmonics, ratio=gear.teeth / gear.mate_teeth)
     if machine.hum:
         hum = ((1, 0.4 * machine.hum), (2, 0.9 * machine.hum), (3, 0.2 * machine.hum))
         total += scale(_play(hum, motion.time * machine.mains_hz), np.minimum(0.02 + 10 * motion.speed, 1))
     if belt := machine.belt:
-        total += _shaft(machine, motion, belt.mate_harmonics, ratio=belt.ratio)
+        total += shaft_tones(machine, motion, belt.mate_harmonics, ratio=belt.ratio)
     if machine.pistons:
         total += _pulsation(machine, motion, machine.pistons)
     if machine.motor:
@@ -44,7 +44,7 @@ def mesh_force(gear: Gear, turns: np.ndarray) -> np.ndarray:
     return force
 
 
-def _shaft(machine: SyntheticMachine, motion: Motion, harmonics: tuple[float, ...], *, ratio: float) -> np.ndarray:
+def shaft_tones(machine: SyntheticMachine, motion: Motion, harmonics: tuple[float, ...], *, ratio: float) -> np.ndarray:
     """The tones of a shaft that turns `ratio` times for each turn of the watched one."""
     lines = _audible(machine, tuple(enumerate(harmonics, 1)), ratio)
     return scale(_play(lines, ratio * motion.turns), motion.speed**2)

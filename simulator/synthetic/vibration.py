@@ -11,6 +11,7 @@ from simulator.synthetic.impacts import sound_impacts, spall_impacts
 from simulator.synthetic.machine import Cavitation, Fault, SyntheticMachine
 from simulator.synthetic.tiles import FFT, RING, TILE, Motion, motion_in, scale
 from simulator.synthetic.tones import tones
+from simulator.synthetic.trouble import rubbing, shaking
 
 _FILTER_TAPS = 16
 _LOUDEST_MODE = {"outer_race": 1, "inner_race": 2, "ball": 3, "cage": 0}  # each part has its own path to the sensor
@@ -50,11 +51,15 @@ def _tile(machine: SyntheticMachine, index: int) -> np.ndarray:
             spectrum += _impacts(*spall_impacts(bearer, fault, motion, rng)) * path
     for impacts in sound_impacts(machine, motion, plant_rng):
         spectrum += _band_limited_impacts(*impacts) * _impact_path(machine, None)
+    if (trouble := machine.trouble) and trouble.condition == "friction":
+        spectrum += fft.rfft(rubbing(trouble, motion, plant_rng), FFT) * _impact_path(machine, None)
 
     tile = fft.irfft(spectrum)
     tile[:TILE] += np.float32(machine.floor) * white + tones(machine, motion)
     if machine.noise_density:
         tile[:TILE] += machine.noise_density * (machine.rate / 2) ** 0.5 * plant_rng.standard_normal(TILE, np.float32)
+    if trouble and trouble.condition != "friction":
+        tile[:TILE] += shaking(machine, trouble, motion)
     if machine.cavitation:
         tile[:TILE] += _cavitation(machine, machine.cavitation, motion, plant_rng)
     return tile

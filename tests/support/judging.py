@@ -20,7 +20,7 @@ from agent.recordings.recording import Recording
 from agent.state.checkpoint import decode_checkpoint, encode_checkpoint
 from bearingwatch.offline.diagnoser import Diagnoser
 from models.inference import load_classifier
-from simulator.synthetic import Fault, SyntheticMachine, render
+from simulator.synthetic import Fault, SyntheticMachine, Trouble, render
 
 RATE, RPM = 12000.0, 1780.0
 SOUND = SyntheticMachine(rate=RATE, rpm=RPM)
@@ -28,6 +28,10 @@ SOUND = SyntheticMachine(rate=RATE, rpm=RPM)
 
 def damaged(part, strength=2.0, machine=SOUND):
     return replace(machine, fault=Fault(part, strength=strength))
+
+
+def troubled(condition, strength=1.0, machine=SOUND):
+    return replace(machine, trouble=Trouble(condition, strength=strength))
 
 
 @dataclass(frozen=True)
