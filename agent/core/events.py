@@ -72,11 +72,15 @@ def as_subject(name: str) -> str:
     return _DISALLOWED.sub(lambda character: quote(character[0]), name)
 
 
+def event_id(change: list[object]) -> str:
+    return str(uuid.uuid5(_ID_NAMESPACE, msgspec.json.encode(change).decode()))
+
+
 def make_event(sensor: str, *, time: float, position: object, previous: Status, verdict: Verdict) -> Event:
     """`position` names the place in the sensor's stream, so that the same change, found twice, has one id."""
     status = Status(verdict.state, verdict.fault, verdict.severity)
-    name = msgspec.json.encode([sensor, position, previous, status]).decode()
-    return Event(sensor, str(uuid.uuid5(_ID_NAMESPACE, name)), _type(previous, status), time, verdict, previous)
+    identity = event_id([sensor, position, previous, status])
+    return Event(sensor, identity, _type(previous, status), time, verdict, previous)
 
 
 def answer_event(sensor: str, answer: Answer, *, previous: Status, verdict: Verdict) -> Event:

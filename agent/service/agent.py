@@ -2,18 +2,20 @@
 
 import logging
 import threading
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from agent.config.settings import Settings
 from agent.core.evidence.waveform import Moment, Waveform
+from agent.core.machines.plant import Plant
 from agent.core.view import SensorView
 from agent.diagnosis.verdict import Verdict
 from agent.pages.status import respond
 from agent.service.evidence.viewer import Viewer
 from agent.service.http import Response, Server
-from agent.service.metrics import render_agent, render_listed, render_meters, render_sensors
+from agent.service.metrics import render_agent, render_listed, render_machines, render_meters, render_sensors
+from agent.service.plant.board import Board
 from agent.service.processes.member import Member
 from agent.service.worker.watch import Watch
 from models.inference import load_classifier
@@ -32,6 +34,8 @@ class Agent:
         self._members = Member(settings, cache(classifier_for))
         self._listed_series = render_listed(settings.listed)
         self._viewer = Viewer(settings.kafka)
+        self._board = Board(settings, self.partitions)
+        self._machine_of = lru_cache(settings.worker.max_sensors)(lambda sensor: settings.config_for(sensor).machine)
         self._stopping = threading.Event()
         self._page_slots = threading.Semaphore(_MOST_PAGES)
         self._server = Server(settings.http, self._route)
@@ -40,6 +44,7 @@ class Agent:
     def run(self) -> None:
         """Raises UserError for what no retry will mend."""
         threading.Thread(target=self._server.serve_forever, name="http", daemon=True).start()
+        threading.Thread(target=self._board.run, args=[self._stopping], name="board", daemon=True).start()
         log.info("serving http://%s/", self.address)
         try:
             self._members.run(self._stopping)
@@ -63,6 +68,10 @@ class Agent:
     def verdicts(self) -> dict[str, Verdict]:
         """A sensor's verdict stays the same object until it changes."""
         return self._members.verdicts()
+
+    def plant(self) -> Plant | None:
+        """Every agent's sensors and machines, once they have been read. It stays the same object until it changes."""
+        return self._board.plant
 
     def view(self, sensor: str) -> SensorView | None:
         views = filter(None, self._members.ask(Watch.view, sensor))
@@ -97,8 +106,9 @@ class Agent:
         report = self._members.report()  # first, so that the verdicts are at least as new as the count of frames
         verdicts = self.verdicts()
         agent = render_agent(report.troubles, report.lag, len(verdicts))
-        sensors = render_sensors(verdicts, report.unreadable)
-        return b"".join([render_meters(report.meters), agent, self._listed_series, *sensors])
+        sensors = render_sensors(verdicts, report.unreadable, self._machine_of)
+        machines = render_machines(self._board.machines.values())
+        return b"".join([render_meters(report.meters), agent, self._listed_series, *sensors, *machines])
 
 
 def _probe_response(troubles: list[str]) -> Response:

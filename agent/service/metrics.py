@@ -1,6 +1,6 @@
 """What `/metrics` holds. The sensors' series are made at scrape time, from their current verdicts."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from types import SimpleNamespace
 from typing import get_args
 
@@ -8,6 +8,7 @@ from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, Pro
 
 from agent.config.sensors import Listed
 from agent.core.frames.rejected import REASONS
+from agent.core.machines.verdict import MachineVerdict
 from agent.diagnosis.verdict import Part, State, Verdict
 
 PREFIX = "bearingwatch"
@@ -94,9 +95,11 @@ def render_agent(troubles: Mapping[str, str], lag: Mapping[int, int], sensors: i
     )
 
 
-def render_sensors(verdicts: Mapping[str, Verdict], unreadable: Iterable[str]) -> Iterator[bytes]:
+def render_sensors(
+    verdicts: Mapping[str, Verdict], unreadable: Iterable[str], machine_of: Callable[[str], str | None] = lambda _: None
+) -> Iterator[bytes]:
     """Written as text directly: prometheus_client takes ten times as long, all of it with the GIL."""
-    rows = [(_label(sensor), verdict) for sensor, verdict in verdicts.items()]
+    rows = [(_label(sensor, machine_of(sensor)), verdict) for sensor, verdict in verdicts.items()]
     yield _gauge(
         "sensor_state",
         "1 for the sensor's state, 0 for the others.",
@@ -138,14 +141,46 @@ def render_sensors(verdicts: Mapping[str, Verdict], unreadable: Iterable[str]) -
     )
 
 
+def render_machines(machines: Collection[MachineVerdict]) -> Iterator[bytes]:
+    rows = [("{machine=" + _quoted(machine.name), machine) for machine in machines]
+    damage = [(_label(one.sensor, machine.name), one) for machine in machines for one in machine.damage]
+    unplaced = [(m, v) for m, v in rows if v.candidates and not v.waiting_for]
+    yield _gauge(
+        "machine_state",
+        "1 for the machine's state, 0 for the others.",
+        (f'{m},state="{state}"}} {"01"[state == v.state]}' for state in get_args(State) for m, v in rows),
+    )
+    yield _gauge(
+        "machine_damage",
+        "1 for each sensor that is at a damaged bearing.",
+        (f'{s},fault="{one.fault or ""}",severity="{one.severity}"}} 1' for s, one in damage),
+    )
+    yield _gauge(
+        "machine_unplaced",
+        "1 while the machine has an alarm that it cannot put down to one bearing.",
+        (f'{m},severity="{v.severity}"}} 1' for m, v in unplaced),
+    )
+    yield _gauge(
+        "machine_holding",
+        "1 while its sensors' alarms are soon to be placed, or come from damage whose own alarm has ended.",
+        (f"{m}}} 1" for m, v in rows if v.waiting_for or v.leftovers),
+    )
+    reasons = [(s, one.reason) for s, one in damage] + [(m, v.reason) for m, v in unplaced]
+    yield _gauge(
+        "machine_reason_info",
+        "The words for a damaged bearing, or without a sensor for an unplaced alarm.",
+        (f"{labels},reason={_quoted(reason)}}} 1" for labels, reason in reasons),
+    )
+
+
 def render_listed(listed: Listed) -> bytes:
     series = (f"{_label(sensor)},machine={_quoted(config.machine or '')}}} 1" for sensor, config in listed.items())
     return _gauge("sensor_listed", "1 for each sensor of the asset list, whichever agent watches it.", series)
 
 
-def _label(sensor: str) -> str:
+def _label(sensor: str, machine: str | None = None) -> str:
     """The opening of a label set."""
-    return "{sensor=" + _quoted(sensor)
+    return "{sensor=" + _quoted(sensor) + (",machine=" + _quoted(machine) if machine else "")
 
 
 def _quoted(text: str) -> str:

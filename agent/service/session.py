@@ -13,6 +13,7 @@ from agent.service.clients import BrokerError
 from agent.service.evidence.keeper import Keeper
 from agent.service.health import Health
 from agent.service.metrics import Meters
+from agent.service.plant.publisher import Publisher
 from agent.service.transport.inbox import Inbox
 from agent.service.transport.outbox import Outbox
 from agent.service.transport.probe import Probe
@@ -58,8 +59,18 @@ class Session:
         spare = (settings.worker.threads or usable_cores()) - 1  # the worker needs a core to itself to answer promptly
         self._pool = ThreadPoolExecutor(spare, "look") if spare else None
         self.watch = Watch(settings, self._store, classifier_for, self._pool, suspicion)
+        publisher = Publisher(settings, self.watch, self._outbox.extras)
         self.worker = Worker(
-            settings.worker, self.watch, inbox, self._outbox, self._keeper, self._committer, self.probe, health, meters
+            settings.worker,
+            self.watch,
+            inbox,
+            self._outbox,
+            self._keeper,
+            publisher,
+            self._committer,
+            self.probe,
+            health,
+            meters,
         )
 
     def run(self, stopping: threading.Event) -> None:

@@ -1,4 +1,4 @@
-"""The thread that writes to the topics which an agent can do without: summaries and saved waveforms."""
+"""The thread that writes to a topic which an agent can do without, so that no event waits for it."""
 
 import logging
 import math

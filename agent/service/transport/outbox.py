@@ -45,9 +45,8 @@ class Outbox:
         """A batch holds one event for each sensor, so that a retry cannot change their order."""
         batches: defaultdict[int, list[Record]] = defaultdict(list)
         earlier: Counter[str] = Counter()
-        headers = [("content-type", b"application/cloudevents+json")]
         for event in events:
-            record = Record(self._kafka.events_topic, event.encode(self._kafka.group), event.sensor.encode(), headers)
+            record = event_record(self._kafka, event.sensor, event.encode(self._kafka.group))
             batches[earlier[event.sensor]].append(record)
             earlier[event.sensor] += 1
         for batch in batches.values():
@@ -56,10 +55,6 @@ class Outbox:
     def send_rejected(self, rejects: list[Reject]) -> None:
         if rejects:
             self._post([_rejected_record(self._kafka.rejected_topic, *reject) for reject in rejects])
-
-    def send_optional(self, records: list[Record]) -> None:
-        """To topics that the agent may lack. They are written, or refused, before any later checkpoint is stored."""
-        self.extras.send(records)
 
     def run(self) -> None:
         with closing(self.writer), suppress(Closed):
@@ -88,6 +83,10 @@ class Outbox:
 
     def _post(self, batch: list[Record]) -> None:
         self.batches.post(batch, size=sum(record.size for record in batch))
+
+
+def event_record(kafka: KafkaSettings, subject: str, event: bytes) -> Record:
+    return Record(kafka.events_topic, event, subject.encode(), [("content-type", b"application/cloudevents+json")])
 
 
 def _rejected_record(topic: str, record: ConsumerRecord, reason: str, message: str) -> Record:

@@ -10,6 +10,7 @@ from agent.service.checkpoints.committer import Committer, Save
 from agent.service.evidence.keeper import Keeper
 from agent.service.health import Health
 from agent.service.metrics import Meters
+from agent.service.plant.publisher import Publisher
 from agent.service.transport.inbox import Arrival, Assign, HandOver, Inbox
 from agent.service.transport.outbox import Outbox
 from agent.service.transport.probe import Probe
@@ -30,13 +31,14 @@ class Worker:
         inbox: Inbox,
         outbox: Outbox,
         keeper: Keeper,
+        publisher: Publisher,
         committer: Committer,
         probe: Probe,
         health: Health,
         meters: Meters,
     ) -> None:
         self._settings, self._watch, self._inbox, self._outbox = settings, watch, inbox, outbox
-        self._keeper = keeper
+        self._keeper, self._publisher = keeper, publisher
         self._committer, self._probe, self._health, self._meters = committer, probe, health, meters
         self._publish_at = self._save_at = self._paused_at = self._urgent_at = self._assigned = math.inf
         self._silence_at = 0.0
@@ -63,6 +65,7 @@ class Worker:
             if now >= self._silence_at:
                 self._end_bursts()
                 self._find_silent()
+                self._publisher.publish_changed(every=False)
 
     def _assign(self, partitions: frozenset[int]) -> None:
         self._publish(wait=True)
@@ -90,6 +93,7 @@ class Worker:
     def _send(self, *, wait: bool) -> None:
         outcome = self._watch.collect(wait=wait)
         self._outbox.send_events(outcome.events)
+        self._publisher.publish({event.sensor for event in outcome.events})
         self._outbox.send_rejected(outcome.rejects)
         self._keeper.offer(outcome.sightings)
         for event in outcome.events:
@@ -135,6 +139,7 @@ class Worker:
     def _make_checkpoints(self, *, only: set[str] | None) -> Save:
         """Submits them a few at a time, so that they are never all in memory. Returns the last few, not submitted."""
         self._publish(wait=True)
+        self._publisher.publish_changed(every=only is None)
         save, size = Save(), 0
         for parts, checkpoint in self._watch.roster.checkpoints(only):
             save.parts += parts

@@ -1,0 +1,1 @@
+"""The plant through Kafka: the summaries that sensors publish, and the machines that are judged from them."""

@@ -1,0 +1,119 @@
+"""What the machines topic says, taken in record by record."""
+
+import logging
+from collections import defaultdict
+from typing import NamedTuple
+
+import msgspec
+from kafka.consumer.fetcher import ConsumerRecord
+
+from agent.config.kafka import KafkaSettings
+from agent.core.machines.plant import Plant
+from agent.core.machines.summary import Summary
+from agent.core.machines.verdict import MachineVerdict
+from agent.service.plant.records import Key, MachineRecord, SensorRecord
+from agent.service.transport.writer import Record
+
+log = logging.getLogger(__name__)
+
+_decode_key = msgspec.json.Decoder(Key).decode
+_decode_sensor = msgspec.json.Decoder(SensorRecord).decode
+_decode_machine = msgspec.json.Decoder(MachineRecord).decode
+
+
+class _Slot(NamedTuple):
+    """What compaction keeps one record of."""
+
+    key: bytes
+    partition: int
+
+
+class Ledger:
+    def __init__(self, kafka: KafkaSettings) -> None:
+        self._kafka = kafka
+        self._slots: defaultdict[str, dict[_Slot, SensorRecord]] = defaultdict(dict)  # several after a sensor's move
+        self._summaries: dict[str, Summary] = {}
+        self._written_at: dict[str, float] = {}
+        self._members: defaultdict[str, dict[str, Summary]] = defaultdict(dict)
+        self.machines: dict[str, MachineRecord] = {}
+        self.changed: set[str] = set()  # machines with a summary that has yet to be judged
+
+    def note(self, record: ConsumerRecord) -> None:
+        try:
+            key = _decode_key(record.key or b"")
+            if key.group != self._kafka.group:
+                return
+            if key.sensor is not None:
+                value = None if record.value is None else _decode_sensor(record.value)
+                if value and value.summary.sensor != key.sensor:
+                    raise msgspec.DecodeError("its key names another sensor")
+                self._note_sensor(key.sensor, _Slot(record.key, record.partition), value)
+            elif key.machine is not None:
+                self._note_machine(key.machine, None if record.value is None else _decode_machine(record.value))
+        except msgspec.DecodeError as error:
+            where = f"{record.topic} partition {record.partition} offset {record.offset}"
+            log.warning("passed over the record at %s: %s", where, error, extra={"kind": "summary"})
+
+    def names(self) -> set[str]:
+        """Of the machines that have a sensor or a verdict."""
+        return self._members.keys() | self.machines.keys()
+
+    def members(self, machine: str) -> list[Summary]:
+        return list(self._members.get(machine, {}).values())
+
+    def record_of(self, machine: str) -> MachineRecord:
+        return self.machines.get(machine) or MachineRecord(verdict=MachineVerdict(machine))
+
+    def plant(self) -> Plant:
+        """A copy, which any thread may keep."""
+        machines = {name: self.record_of(name).verdict for name in self._members}
+        return Plant(self._summaries.copy(), machines, self._written_at.copy())
+
+    def tombstones(self) -> list[Record]:
+        """For what sensors left under another machine or partition, which would return once they are forgotten."""
+        stale = [slot for slots in self._slots.values() if len(slots) > 1 for slot in _oldest_first(slots)[:-1]]
+        return [Record(self._kafka.machines_topic, None, slot.key, partition=slot.partition) for slot in stale]
+
+    def _note_sensor(self, sensor: str, slot: _Slot, value: SensorRecord | None) -> None:
+        slots = self._slots[sensor]
+        if value is None:
+            slots.pop(slot, None)
+        elif slot in slots and value.repeats(slots[slot]):
+            return
+        else:
+            slots[slot] = value
+
+        if before := self._summaries.get(sensor):
+            self._leave(before)
+        if slots:
+            self._enter(slots[_oldest_first(slots)[-1]])
+        else:
+            del self._slots[sensor]
+
+    def _leave(self, summary: Summary) -> None:
+        del self._summaries[summary.sensor], self._written_at[summary.sensor]
+        if summary.machine is not None:
+            self.changed.add(summary.machine)
+            del self._members[summary.machine][summary.sensor]
+            if not self._members[summary.machine]:
+                del self._members[summary.machine]
+
+    def _enter(self, record: SensorRecord) -> None:
+        summary = record.summary
+        self._summaries[summary.sensor], self._written_at[summary.sensor] = summary, record.written_at
+        if summary.machine is not None:
+            self.changed.add(summary.machine)
+            self._members[summary.machine][summary.sensor] = summary
+
+    def _note_machine(self, machine: str, value: MachineRecord | None) -> None:
+        """An agent reads its own records too, by which time it may have written later ones."""
+        if value is None:
+            if machine not in self._members:
+                self.machines.pop(machine, None)
+        elif value.revision > self.record_of(machine).revision:
+            self.machines[machine] = value
+            self.changed.add(machine)
+
+
+def _oldest_first(slots: dict[_Slot, SensorRecord]) -> list[_Slot]:
+    return sorted(slots, key=lambda slot: slots[slot].written_at)

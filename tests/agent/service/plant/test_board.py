@@ -1,0 +1,78 @@
+"""A machine's verdict through Kafka, with its sensors on different partitions and agents."""
+
+import json
+import signal
+
+import pytest
+
+from agent.service.plant.follower import read_plant
+from tests.support.agents import run_command
+from tests.support.apache_kafka import wait_until
+from tests.support.brokers import read_topic
+from tests.support.pump_sets import recordings, sensor_entries
+from tests.support.streams import START, create_topic, frames_of, send, wait_committed
+
+MACHINE = 'Pump "7"'
+WORKER = {"checkpoint_interval": 0.5, "threads": 1, "silent_after": 600}
+
+
+def machine_events(kafka):
+    events = [json.loads(record.value) for record in read_topic(kafka, kafka.events_topic)]
+    return list({event["id"]: event for event in events if event["type"] == "bearingwatch.machine.changed"}.values())
+
+
+def alarms(kafka):
+    changes = [event["data"] for event in machine_events(kafka)]
+    return [(one["damaged_at"], one["candidates"]) for one in changes if one["severity"]]
+
+
+def between(frames, begin, end):
+    return [frame for frame in frames if begin <= frame.time - START < end]
+
+
+def test_one_damaged_bearing_is_one_event_through_a_crash_and_its_neighbours_stay_quiet_after_the_repair(
+    real_kafka, start_agent
+):
+    kafka = real_kafka
+    create_topic(kafka, kafka.frames_topic)
+    frames = frames_of(recordings((False, 12), (True, 24), (False, 30)), seconds=1.0)
+    agents = [start_agent(kafka, sensors=sensor_entries(MACHINE), worker=WORKER) for _ in range(2)]
+    wait_until(lambda: all(agent.samples("consumer_lag_frames") for agent in agents), "both to hold partitions")
+
+    send(kafka, between(frames, 0, 24))
+    wait_until(lambda: alarms(kafka), "the machine's event")
+    (event,) = [event for event in machine_events(kafka) if event["data"]["severity"]]
+    assert (event["subject"], event["group"]) == (MACHINE, kafka.group)
+    assert [(one["sensor"], one["fault"]) for one in event["data"]["damage"]] == [("pump-de", "outer_race")]
+    wait_until(
+        lambda: sum(agent.metric("severity", machine=MACHINE) for agent in agents) >= 3, "the neighbours to alarm"
+    )
+
+    owner, other = sorted(agents, key=lambda agent: -agent.metric("machine_damage", sensor="pump-de"))
+    owner.stop(signal.SIGKILL)
+    send(kafka, between(frames, 24, 36))
+    wait_until(lambda: other.metric("machine_damage", sensor="pump-de", fault="outer_race") == 1, "the take-over")
+    wait_committed(kafka)
+
+    assert run_command("reset", "pump-de", "--config", other.config).returncode == 0
+    wait_until(lambda: other.metric("machine_holding") == 1, "the neighbours' alarms to be left over")
+    assert other.metric("machine_damage") == other.metric("machine_unplaced") == 0
+    send(kafka, between(frames, 36, 66))
+    wait_until(lambda: other.metric("severity") == other.metric("machine_holding") == 0, "the neighbours to clear")
+    wait_until(lambda: other.metric("machine_state", state="healthy") == 1, "the machine to be healthy")
+    assert alarms(kafka) == [(["pump-de"], [])]
+
+
+@pytest.mark.parametrize("machine", ["new", None])
+def test_the_plant_is_read_with_no_agent_running_and_follows_the_configuration(kafka, start_agent, machine):
+    send(kafka, frames_of(recordings((True, 9)), seconds=1.0))
+    agent = start_agent(kafka, sensors=sensor_entries("old"), worker=WORKER)
+    wait_committed(kafka)
+    assert agent.stop() == 0
+    plant = read_plant(kafka)
+    assert plant.machines["old"].damaged_at == ("pump-de",) and len(plant.sensors) == 4
+
+    entries = [{key: value for key, value in entry.items() if value} for entry in sensor_entries(machine)]
+    start_agent(kafka, sensors=entries, worker=WORKER)
+    wait_until(lambda: set(read_plant(kafka).machines) == {machine} - {None}, "the sensors to move")
+    assert {one.machine for one in read_plant(kafka).sensors.values()} == {machine}
