@@ -27,6 +27,11 @@ def usual_rest(pauses: Sequence[float]) -> float | None:
     return min(median_high(rests), _MOST_STRETCH * median_low(rests))
 
 
+def time_for_each_watched(cadence: float | None) -> float:
+    """The seconds that pass for each of the sensor's age: more than one if its rests are too long to count in full."""
+    return max((cadence or 0.0) / _LONGEST_CREDIT, 1.0)
+
+
 def _came_twice(pause: float, pauses: Sequence[float]) -> bool:
     return sum(pause <= _ALIKE * other for other in pauses) >= 2
 

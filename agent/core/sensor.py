@@ -11,6 +11,7 @@ from agent.core.answers import Answer
 from agent.core.continuity import Continuity
 from agent.core.cutter import Cutter, Mark
 from agent.core.events import Event, answer_event, make_event
+from agent.core.rests import time_for_each_watched
 from agent.core.timeline import Timeline
 from agent.core.trend import Trend, trend_point
 from agent.core.view import SensorView, picture_of
@@ -18,6 +19,7 @@ from agent.diagnosis.conditions.axes import AxisCondition, with_condition, worst
 from agent.diagnosis.judge import Judge
 from agent.diagnosis.machine import Machine
 from agent.diagnosis.measure import Features
+from agent.diagnosis.outlook.forecast import most_pressing, slowed
 from agent.diagnosis.parameters import Parameters
 from agent.diagnosis.verdict import STATES_BY_CONCERN, Condition, Levels, Status, Verdict
 from models.opinion import Opinion
@@ -116,7 +118,7 @@ class Sensor:
         self.machine, self.model = machine, model
 
     def verdict(self) -> Verdict:
-        """That of the worst axis, with the velocity of whichever moves most."""
+        """That of the worst axis, with the velocity of whichever moves most and the outlook of whichever grows most."""
         if self.answer and not self.axes:
             return replace(Judge().verdict(), reason=self.answer.reason)
         status, axes = self._worst_status(), self._heard_axes()
@@ -126,6 +128,9 @@ class Sensor:
             if axis.judge.status == status
         ]
         verdict = max(verdicts, key=_strength) if verdicts else Judge().verdict()
+        if verdict.outlook:
+            outlook = most_pressing(axis.judge.outlook.outlook for axis in axes.values() if axis.judge.status.severity)
+            verdict = replace(verdict, outlook=slowed(outlook, time_for_each_watched(self.cadence)))
         if worst := self._worst_condition():
             verdict = with_condition(verdict, worst)
         if verdict.levels and len(axes) > 1:

@@ -24,6 +24,7 @@ from agent.diagnosis.witnesses.activity import Activity, Falls
 from agent.diagnosis.witnesses.baseline import BaselineWitness, Others
 from agent.diagnosis.witnesses.classifier import ClassifierWitness
 from agent.diagnosis.witnesses.lines import LinesWitness
+from agent.diagnosis.witnesses.outlook import OutlookWitness
 from agent.diagnosis.witnesses.severity import Escalation
 
 if TYPE_CHECKING:
@@ -38,6 +39,7 @@ class Judge:
     lines: LinesWitness = field(default_factory=LinesWitness)
     baseline: BaselineWitness = field(default_factory=BaselineWitness)
     escalation: Escalation = field(default_factory=Escalation)
+    outlook: OutlookWitness = field(default_factory=OutlookWitness)
     dismissal: Dismissal = field(default_factory=Dismissal)
     conditions: ConditionWitness = field(default_factory=ConditionWitness)
     gain: Gain = field(default_factory=Gain)
@@ -84,8 +86,7 @@ class Judge:
             self._see_vibration(look, look.vibration, machine, parameters)
         else:
             self.activity.see(look, Falls(), parameters)
-            self.baseline.pause()
-            self.lines.pause(look.age)
+            self._pause(look.age)
         self._decide(parameters)
 
     def conclude(self, parameters: Parameters = DEFAULTS) -> None:
@@ -123,7 +124,7 @@ class Judge:
         )
         reason = reasons.give_reason(self.status, testimony)
         evidence = self.classifier.evidence, self.levels, self.lines.evidence, self.baseline.evidence
-        return Verdict(state, fault, severity, reason, *evidence)
+        return Verdict(state, fault, severity, reason, *evidence, outlook=self.outlook.outlook if severity else None)
 
     def _see_levels(self, levels: Levels | None, parameters: Parameters) -> None:
         zone = levels.iso_zone if levels else None
@@ -145,8 +146,7 @@ class Judge:
         falls = self.baseline.falls(levels, resolution_of(vibration), speed=speed, parameters=parameters)
         self.activity.see(look, falls, parameters)
         if self.activity.stopped or self.activity.flaw.value not in (None, "saturated"):
-            self.baseline.pause()
-            self.lines.pause(look.age)
+            self._pause(look.age)
             return
 
         # 3. Hear the witnesses. Lines can be read in a saturated signal, and in one that may be of rest.
@@ -196,11 +196,26 @@ class Judge:
         # 5. Name and grade what they found.
         if self.alarmed:
             self.lines.name_risen(risen, parameters)
+        if surely_running:
+            alarmed = self.alarmed or self.heading_for_alarm
+            self.outlook.see(look, levels, speed=speed, alarmed=alarmed, parameters=parameters)
+        else:
+            self.outlook.pause(look.age)
         if self.alarmed or self.lines.alarm.state.pending:
-            # A rise that nothing ties to the bearing, such as cavitation's, is critical only if it goes on growing.
-            rise_db = (self.baseline.level_rise_db or 0.0) if others.alarmed else 0.0
-            level_db = float(levels[LEVEL])
-            self.escalation.see(look.levels, level_db=level_db, speed=speed, rise_db=rise_db, parameters=parameters)
+            self.escalation.see(
+                look.levels,
+                self.outlook.course.points,
+                level_db=float(levels[LEVEL]),
+                speed=speed,
+                rise_db=self.baseline.level_rise_db or 0.0,
+                of_bearing=others.alarmed,
+                parameters=parameters,
+            )
+
+    def _pause(self, age: float) -> None:
+        self.baseline.pause()
+        self.lines.pause(age)
+        self.outlook.pause(age)
 
     def _make_normal(self, parameters: Parameters) -> None:
         for finding in (self.status.fault, self.classifier.finding.value, self.classifier.finding.pending):

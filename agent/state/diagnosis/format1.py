@@ -69,6 +69,7 @@ def _axis(judge: Old, age: float) -> structs.Axis:
         escalation=_escalation(judge["escalation"], rpm=speedometer.rpm),
         dismissal=None,
         conditions=structs.Conditions(structs.Alarm(_settled(False), 0), _settled(None), None, {}),
+        outlook=None,
         gain=structs.Gain(0.0, 0.0, None, None, None, None),
         speedometer=speedometer,
         levels=levels and msgspec.convert(levels | {"lasting_zone": zone}, structs.Levels),

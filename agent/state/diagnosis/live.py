@@ -28,6 +28,7 @@ from agent.diagnosis.witnesses.lines import LinesWitness
 from agent.diagnosis.witnesses.severity import Escalation
 from agent.state.diagnosis import structs
 from agent.state.diagnosis.dismissal import load_dismissal, store_dismissal
+from agent.state.diagnosis.outlook import load_outlook, store_outlook
 from agent.state.schema import StoredTable, load_array, load_table, store_array, store_table
 
 Kind = TypeVar("Kind")
@@ -103,6 +104,7 @@ def _store_axis(axis: Axis) -> structs.Axis:
         lines=_store_lines(judge.lines),
         baseline=_store_baselines(judge.baseline),
         escalation=_alike(judge.escalation, structs.Escalation),
+        outlook=store_outlook(judge.outlook),
         dismissal=store_dismissal(judge.dismissal),
         conditions=_alike(judge.conditions, structs.Conditions),
         gain=_store_gain(judge.gain),
@@ -121,6 +123,7 @@ def _load_axis(stored: structs.Axis) -> Axis:
         lines=_load_lines(stored.lines),
         baseline=_load_baselines(stored.baseline),
         escalation=_alike(stored.escalation, Escalation),
+        outlook=load_outlook(stored.outlook),
         dismissal=load_dismissal(stored.dismissal),
         conditions=_alike(stored.conditions, ConditionWitness),
         gain=_load_gain(stored.gain),

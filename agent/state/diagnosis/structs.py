@@ -169,6 +169,28 @@ class Escalation(Stored, frozen=True):
     onset_speed: float
 
 
+class Reference(Stored, frozen=True):
+    rate: float
+    segment: int
+    speed: float
+    levels: StoredTable  # LEVEL_COLUMNS
+    db: float
+    shared_db: float
+    settled: bool
+
+
+class Outlook(Stored, frozen=True):
+    trend: Literal["steady", "growing", "jumped"]
+    doubling_hours: float | None
+    hours: tuple[float, float] | None
+    references: tuple[Reference, ...]
+    latest: tuple[tuple[float, float], ...]  # `db` and `shared_db`
+    points: StoredTable  # seconds, db, shared_db, looks
+    seconds: float
+    age: float
+    running: bool
+
+
 class Ceiling(Stored, frozen=True):
     rate: float
     segment: int
@@ -232,6 +254,7 @@ class Axis(Stored, frozen=True):
     lines: Lines
     baseline: Baselines
     escalation: Escalation
+    outlook: Outlook | None
     dismissal: Dismissal | None
     conditions: Conditions
     gain: Gain

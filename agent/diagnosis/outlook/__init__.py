@@ -1,0 +1,1 @@
+"""How an alarm grows, and what that says of the running time that is left."""
