@@ -116,6 +116,11 @@ def render_sensors(
         (f'{s},severity="{v.severity}"}} 1' for s, v in rows if v.severity),
     )
     yield _gauge(
+        "condition",
+        "1 for the likely cause while the machine vibrates too much; `other` if it fits none.",
+        (f'{s},condition="{v.condition or "other"}"}} 1' for s, v in rows if v.condition or v.condition_evidence),
+    )
+    yield _gauge(
         "iso_zone",
         "1 for the ISO 20816-3 zone that has lasted, where the machine's class is configured.",
         (f'{s},zone="{v.levels.lasting_zone}"}} 1' for s, v in rows if v.levels and v.levels.lasting_zone),

@@ -95,6 +95,16 @@ groups:
           summary: "{{ $labels.sensor }} vibrates enough to damage the machine (ISO 20816-3 zone D)."
           runbook: docs/metrics.md#vibrationdamaging
 
+      # It needs no `iso_class`. `keep_firing_for` bridges a move to another agent.
+      - alert: RoughRunning
+        expr: max by (sensor, condition) (bearingwatch_condition) == 1
+        for: 10m
+        keep_firing_for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: '{{ $labels.sensor }} vibrates too much{{ if ne $labels.condition "other" }}, likely from {{ $labels.condition }}{{ end }}.'
+          runbook: docs/metrics.md#roughrunning
+
       - alert: SensorSilent
         expr: max by (sensor) (bearingwatch_sensor_state{state="silent"}) == 1
         for: 5m

@@ -166,6 +166,32 @@ tests:
               summary: mill vibrates enough to damage the machine (ISO 20816-3 zone D).
               runbook: docs/metrics.md#vibrationdamaging
 
+  - name: a condition fires once it lasts, bridges a move to another agent, and ends
+    interval: 1m
+    input_series:
+      - {series: 'bearingwatch_condition{instance="a", sensor="fan", condition="unbalance"}', values: 1x11 stale}
+      - {series: 'bearingwatch_condition{instance="b", sensor="fan", condition="unbalance"}', values: _x14 1x5 stale}
+      - {series: 'bearingwatch_condition{instance="a", sensor="starting", condition="looseness"}', values: 1x3 stale}
+      - {series: 'bearingwatch_condition{instance="a", sensor="pump", condition="other"}', values: _x20 1x20}
+    alert_rule_test:
+      - {alertname: RoughRunning, eval_time: 9m}
+      - alertname: RoughRunning
+        eval_time: 10m
+        exp_alerts: &unbalance
+          - exp_labels: {sensor: fan, condition: unbalance, severity: warning}
+            exp_annotations:
+              summary: fan vibrates too much, likely from unbalance.
+              runbook: docs/metrics.md#roughrunning
+      - {alertname: RoughRunning, eval_time: 13m, exp_alerts: *unbalance}
+      - {alertname: RoughRunning, eval_time: 19m, exp_alerts: *unbalance}
+      - alertname: RoughRunning
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {sensor: pump, condition: other, severity: warning}
+            exp_annotations:
+              summary: pump vibrates too much.
+              runbook: docs/metrics.md#roughrunning
+
   - name: silent and broken sensors fire after five minutes, and a stopped machine never
     interval: 1m
     input_series:

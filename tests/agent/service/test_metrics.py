@@ -1,8 +1,18 @@
+from dataclasses import replace
+
 from hypothesis import given
 from hypothesis import strategies as st
 from prometheus_client.parser import text_string_to_metric_families
 
-from agent.diagnosis.verdict import BaselineEvidence, ClassifierEvidence, DefectLine, Levels, LinesEvidence, Verdict
+from agent.diagnosis.verdict import (
+    BaselineEvidence,
+    ClassifierEvidence,
+    ConditionEvidence,
+    DefectLine,
+    Levels,
+    LinesEvidence,
+    Verdict,
+)
 from agent.service.metrics import render_sensors
 from agent.service.worker.silence import silenced
 
@@ -41,6 +51,12 @@ def test_a_silent_sensor_keeps_its_fault_and_its_levels():
         ("classifier_confidence_ratio", "p"): 0.75,
         ("defect_line_db", "p", "ball"): 21,
     }
+
+
+def test_high_vibration_has_a_series_whether_or_not_its_cause_is_known():
+    high = Verdict("healthy", None, None, "", condition_evidence=ConditionEvidence("velocity", 2.0, 9.0))
+    assert ("condition", "p", "other") in series({"p": high})
+    assert ("condition", "p", "unbalance") in series({"p": replace(high, condition="unbalance")})
 
 
 def test_an_uncalibrated_sensor_has_no_level_in_g():
