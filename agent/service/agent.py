@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from functools import cache, lru_cache, partial
+from functools import lru_cache
 
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
@@ -16,9 +16,8 @@ from agent.service.evidence.viewer import Viewer
 from agent.service.http import Response, Server
 from agent.service.metrics import render_agent, render_listed, render_machines, render_meters, render_sensors
 from agent.service.plant.board import Board
-from agent.service.processes.member import Member
+from agent.service.processes.members import make_members
 from agent.service.worker.watch import Watch
-from models.inference import load_classifier
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +29,7 @@ class Agent:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        classifier_for = partial(load_classifier, device=settings.worker.device, threads=settings.worker.threads)
-        self._members = Member(settings, cache(classifier_for))
+        self._members = make_members(settings)
         self._listed_series = render_listed(settings.listed)
         self._viewer = Viewer(settings.kafka)
         self._board = Board(settings, self.partitions)

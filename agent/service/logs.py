@@ -78,7 +78,8 @@ class _Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         when = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         level, message = record.levelname.lower(), record.getMessage()
-        trace = {"traceback": self.formatException(record.exc_info)} if record.exc_info else {}
+        traceback = self.formatException(record.exc_info) if record.exc_info else record.exc_text
+        trace = {"traceback": traceback} if traceback else {}
         if self._as_json:
             return _ascii_json({"time": when, "level": level, "logger": record.name, "message": message} | trace)
         source = "" if record.name.startswith("agent.") else f"{record.name}: "

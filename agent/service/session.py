@@ -14,6 +14,7 @@ from agent.service.evidence.keeper import Keeper
 from agent.service.health import Health
 from agent.service.metrics import Meters
 from agent.service.plant.publisher import Publisher
+from agent.service.processes.share import Share
 from agent.service.transport.inbox import Inbox
 from agent.service.transport.outbox import Outbox
 from agent.service.transport.probe import Probe
@@ -38,8 +39,9 @@ class Session:
         suspicion: Suspicion,
         health: Health,
         meters: Meters,
+        share: Share,
     ) -> None:
-        kafka, inbox = settings.kafka, Inbox()
+        kafka, inbox = settings.kafka, Inbox(share.processes)
         self._health = health
         self._leaving, self._failed, self._closed = threading.Event(), threading.Event(), threading.Event()
         self.errors: dict[str, BaseException] = {}
@@ -49,16 +51,16 @@ class Session:
             if not self._store.partitions:
                 raise BrokerError(f"the topic {kafka.state_topic} is not there yet")
             self.probe = clients.enter_context(closing(Probe(kafka, inbox, health)))
-            self._reader = clients.enter_context(closing(Reader(kafka, inbox, health, meters)))
+            self.reader = clients.enter_context(closing(Reader(kafka, inbox, health, meters)))
             self._outbox = Outbox(kafka, health, meters)
             clients.callback(self._outbox.writer.close)
             clients.callback(self._outbox.extras.writer.close)
             self._keeper = Keeper(kafka, health)
-            self._committer = Committer(kafka, self._outbox, self._keeper, self._reader, health)
+            self._committer = Committer(kafka, self._outbox, self._keeper, self.reader, health)
             clients.pop_all()  # from here on, each is closed by its own thread
         spare = (settings.worker.threads or usable_cores()) - 1  # the worker needs a core to itself to answer promptly
         self._pool = ThreadPoolExecutor(spare, "look") if spare else None
-        self.watch = Watch(settings, self._store, classifier_for, self._pool, suspicion)
+        self.watch = Watch(settings, self._store, classifier_for, self._pool, suspicion, share)
         publisher = Publisher(settings, self.watch, self._outbox.extras)
         self.worker = Worker(
             settings.worker,
@@ -75,7 +77,7 @@ class Session:
 
     def run(self, stopping: threading.Event) -> None:
         """Until `stopping` is set or a thread raises; then saves what it can and leaves the group."""
-        reader = self._start("reader", lambda: self._reader.run(self._leaving, self._failed))
+        reader = self._start("reader", lambda: self.reader.run(self._leaving, self._failed))
         others = [
             self._start("worker", self._work),
             self._start("writer", self._outbox.run),

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from contextlib import ExitStack
 from http.client import HTTPConnection
+from pathlib import Path
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
@@ -89,6 +90,11 @@ class RunningAgent:
         """The sum of the series of `bearingwatch_NAME` that have these labels."""
         return sum(sample.value for sample in self.samples(name) if labels.items() <= sample.labels.items())
 
+    def children(self):
+        """The ids of its processes."""
+        tasks = Path(f"/proc/{self.process.pid}/task").glob("*/children")
+        return [int(child) for task in tasks for child in task.read_text().split()]
+
     def memory(self):
         return float(re.search(r"^process_resident_memory_bytes (.+)", self.get("/metrics")[1], re.MULTILINE)[1])
 
@@ -103,11 +109,16 @@ class RunningAgent:
 
 @pytest.fixture
 def start_agent(tmp_path):
-    """`start_agent(kafka, sensors=[{...}], worker={...})` gives a RunningAgent, whose log a failing test shows."""
+    """`start_agent(kafka, sensors=[{...}], worker={...})` gives a RunningAgent, whose log a failing test shows.
+
+    It is one process, which starts sooner, unless `worker` gives other `threads`.
+    """
     with ExitStack() as stack:
 
-        def start(kafka, **options):
-            agent = stack.enter_context(RunningAgent(tmp_path, kafka, **options))
+        def start(kafka, worker=None, **options):
+            agent = stack.enter_context(
+                RunningAgent(tmp_path, kafka, worker={"threads": 1} | (worker or {}), **options)
+            )
             stack.callback(lambda: print(agent.log))
             return agent
 

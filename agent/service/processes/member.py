@@ -14,6 +14,7 @@ from agent.service.clients import BrokerError
 from agent.service.health import Health
 from agent.service.metrics import Meters
 from agent.service.processes.report import Report
+from agent.service.processes.share import Share, Unkeyed
 from agent.service.session import Session
 from agent.service.worker.suspicion import Suspicion
 from models.errors import UserError
@@ -30,8 +31,8 @@ _Answer = TypeVar("_Answer")
 class Member:
     """`run` blocks; everything else may be used from any thread."""
 
-    def __init__(self, settings: Settings, classifier_for: Callable[[str], Classifier]) -> None:
-        self._settings, self._classifier_for = settings, classifier_for
+    def __init__(self, settings: Settings, classifier_for: Callable[[str], Classifier], share: Share) -> None:
+        self._settings, self._classifier_for, self._share = settings, classifier_for, share
         self._health, self._meters, self._suspicion = Health(), Meters(), Suspicion()
         self._session: Session | None = None
         self._error: BaseException | None = None
@@ -58,6 +59,9 @@ class Member:
             lag=session.probe.lag() if session else {},
             unreadable=frozenset(session.watch.roster.unreadable if session else ()),
             meters=self._meters.collect(),
+            topic_partitions=session.reader.topic_partitions if session else 0,
+            member_id=session.reader.member_id if session else None,
+            unkeyed_at=self._share.unkeyed_at,
         )
 
     def partitions(self) -> frozenset[int]:
@@ -89,12 +93,15 @@ class Member:
 
     def _run_session(self, stopping: threading.Event) -> None:
         try:
-            session = Session(self._settings, self._classifier_for, self._suspicion, self._health, self._meters)
+            session = Session(
+                self._settings, self._classifier_for, self._suspicion, self._health, self._meters, self._share
+            )
         except (BrokerError, KafkaError) as error:
             self._health.report("broker", f"Kafka at {self._settings.kafka.bootstrap} does not answer, or refuses")
             log.warning("%s; trying again", error)
             return
         session.watch.verdicts = self.verdicts()  # so that open faults do not vanish from the metrics meanwhile
+        self._share.muster()
         self._session = session
         session.run(stopping)
         self._health.forget_loops()
@@ -106,6 +113,8 @@ class Member:
         """All state is in Kafka, so the next session loses nothing. Raises where that would fail in the same way."""
         if isinstance(error, AuthorizationError):
             raise UserError(f"Kafka refuses this agent's credentials the access that it needs: {error}")
+        if isinstance(error, Unkeyed):
+            raise error
         if thread == "worker" and not isinstance(error, KafkaError):
             if not self._suspicion.extend(taken):
                 raise error

@@ -12,7 +12,8 @@ from kafka.consumer.fetcher import ConsumerRecord
 
 from agent.service.transport.unpacking import unpacked_size
 
-CAPACITY = 64 * 2**20  # unpacked bytes over all partitions; past its share a partition is paused
+CAPACITY = 64 * 2**20  # unpacked bytes over all of the agent's partitions; past its share a partition is paused
+_LEAST_CAPACITY = 16 * 2**20  # for one process
 
 _BATCH = 2 * 2**20  # bytes: about 1,000 windows
 _RECORD_OVERHEAD = 1024  # bytes of Python objects, so that empty records are bounded too
@@ -63,7 +64,8 @@ class Inbox:
     That order keeps a sensor's frames in sequence when they lie on several: without a key, or after partitions grew.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, processes: int = 1) -> None:
+        self._capacity = max(CAPACITY / processes, _LEAST_CAPACITY)
         self._changed = threading.Condition()
         self._lanes: dict[int, _Lane] = {}
         self._orders: deque[Assign | HandOver] = deque()
@@ -118,7 +120,7 @@ class Inbox:
 
     def full(self) -> set[int]:
         lanes = self._lanes
-        return {partition for partition, lane in lanes.items() if lane.size > CAPACITY / len(lanes)}
+        return {partition for partition, lane in lanes.items() if lane.size > self._capacity / len(lanes)}
 
     def fetched(self) -> dict[int, int]:
         """How far each partition that has room for more has been read."""

@@ -28,6 +28,11 @@ def limit_batching(producer: Any, size: int) -> None:
     config["max_request_size"] = min(config["max_request_size"], size)
 
 
+def known_partitions(consumer: Any, topic: str) -> set[int]:
+    """As of the latest metadata. The library's own method may wait for the broker, which a listener must not."""
+    return consumer._cluster.partitions_for_topic(topic) or set()
+
+
 async def _list_offsets_at_leaders(fetcher: Any, timestamps: dict) -> tuple[dict, set]:
     """The library keeps asking a broker that is no longer the leader. This error makes it look for the new one."""
     offsets, refused = await _list_offsets(fetcher, timestamps)

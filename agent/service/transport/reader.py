@@ -24,6 +24,7 @@ from agent.service.clients import make_consumer, partitions_of
 from agent.service.health import Health
 from agent.service.metrics import Meters
 from agent.service.transport.inbox import Inbox
+from agent.service.transport.patches import known_partitions
 from models.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -56,7 +57,9 @@ class Reader(ConsumerRebalanceListener):
         options = _OPTIONS | {"group_id": kafka.group, "heartbeat_interval_ms": min(1_000, session_ms // 3)}
         self._consumer = make_consumer(kafka, **options)
         self._consumer.subscribe([kafka.frames_topic], listener=self)
-        partitions_of(self._consumer, kafka.frames_topic)  # or the first join would hand out none
+        # Asked for now, or the first join would hand out none.
+        self.topic_partitions = len(partitions_of(self._consumer, kafka.frames_topic))
+        self.member_id: str | None = None
         self._owned: frozenset[int] = frozenset()
         self._fetched: dict[TopicPartition, int] = {}
         self._commits: deque[Commit] = deque()
@@ -92,6 +95,8 @@ class Reader(ConsumerRebalanceListener):
             self._own(frozenset())
 
     def on_partitions_assigned(self, assigned: Iterable[TopicPartition]) -> None:
+        # The group is dealt out anew whenever the topic gains partitions.
+        self.topic_partitions = len(known_partitions(self._consumer, self._kafka.frames_topic))
         self._own(frozenset(partition.partition for partition in assigned))
         if self._owned:
             log.info("reading partitions %s of %s", sorted(self._owned), self._kafka.frames_topic)
@@ -105,7 +110,8 @@ class Reader(ConsumerRebalanceListener):
         self._inbox.assign(partitions)
 
     def _step(self) -> None:
-        joined = self._consumer.group_metadata().state == "<stable>"
+        membership = self._consumer.group_metadata()
+        joined, self.member_id = membership.state == "<stable>", membership.member_id
         lingered = 0.0
         if joined:
             self._health.clear("group")

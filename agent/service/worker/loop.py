@@ -4,6 +4,7 @@ import logging
 import math
 import threading
 import time
+from collections import deque
 
 from agent.config.settings import WorkerSettings
 from agent.service.checkpoints.committer import Committer, Save
@@ -43,17 +44,21 @@ class Worker:
         self._publish_at = self._save_at = self._paused_at = self._urgent_at = self._assigned = math.inf
         self._silence_at = 0.0
         self._urgent: set[str] = set()
+        self._unscored: deque[tuple[int, list[float]]] = deque()  # a count of batches, and when their frames arrived
         self.uncommitted: dict[int, int] = {}  # partition: the offset after the latest record taken
         watch.fleet.on_batch = lambda model, windows: meters.batch.labels(model).observe(windows)
 
     def run(self, closed: threading.Event) -> None:
         while not closed.is_set():
             self._health.beat("worker")
-            match self._inbox.take(0.5 if self._publish_at == math.inf else 0.15):
+            match self._inbox.take(self._patience()):
                 case Assign(partitions):
                     self._assign(partitions)
                 case HandOver(saved):
                     self._save_all(saved)
+                case [] if self._unscored:
+                    self._watch.await_scores()
+                    self._send(wait=False)
                 case [] if self._publish_at < math.inf:
                     self._publish(wait=True)
                 case [_, *_] as arrivals:
@@ -66,6 +71,12 @@ class Worker:
                 self._end_bursts()
                 self._find_silent()
                 self._publisher.publish_changed(every=False)
+
+    def _patience(self) -> float:
+        """Seconds to wait for records. With none at hand, a batch that is away on the GPU is waited for instead."""
+        if self._unscored:
+            return 0.0
+        return 0.5 if self._publish_at == math.inf else 0.15
 
     def _assign(self, partitions: frozenset[int]) -> None:
         self._publish(wait=True)
@@ -82,16 +93,23 @@ class Worker:
         self.uncommitted |= {arrival.record.partition: arrival.record.offset + 1 for arrival in arrivals}
         longest_frame = self._watch.take_in([arrival.record for arrival in arrivals])
         now = time.monotonic()
-        for arrival in arrivals:
-            self._meters.latency.observe(now - arrival.at)
+        self._unscored.append((self._watch.fleet.voting.started, [arrival.at for arrival in arrivals]))
+        self._observe_latency()
         self._send(wait=False)
         self._publish_at = min(self._publish_at, now + _PUBLISH)
         self._save_at = min(self._save_at, now + self._settings.checkpoint_interval)
         # The wait between two long frames is no pause.
         self._paused_at = time.monotonic() + longest_frame + _SOON
 
+    def _observe_latency(self) -> None:
+        now = time.monotonic()
+        while self._unscored and self._unscored[0][0] <= self._watch.fleet.voting.finished:
+            for arrived in self._unscored.popleft()[1]:
+                self._meters.latency.observe(now - arrived)
+
     def _send(self, *, wait: bool) -> None:
         outcome = self._watch.collect(wait=wait)
+        self._observe_latency()
         self._outbox.send_events(outcome.events)
         self._publisher.publish({event.sensor for event in outcome.events})
         self._outbox.send_rejected(outcome.rejects)

@@ -28,6 +28,7 @@ from agent.service.checkpoints.roster import Roster
 from agent.service.checkpoints.store import Store
 from agent.service.evidence.latest import Latest
 from agent.service.operator.reset import is_reset
+from agent.service.processes.share import Share
 from agent.service.transport.outbox import Reject
 from agent.service.worker import silence
 from agent.service.worker.endings import Endings
@@ -63,7 +64,10 @@ class Watch:
         classifier_for: Callable[[str], Classifier],
         executor: Executor | None,
         suspicion: Suspicion,
+        share: Share | None = None,
     ) -> None:
+        self._share = share or Share.whole(settings.worker.max_sensors)
+        self._room = 0  # for sensors, as last granted
         self._settings, self._classifier_for, self._suspicion = settings, classifier_for, suspicion
         self._config_for = settings.config_for
         self._decoder = Decoder(settings.sensors, listed=settings.listed, log_unused=True)
@@ -93,6 +97,7 @@ class Watch:
 
     def assign(self, partitions: frozenset[int]) -> None:
         self.roster.assign(partitions)
+        self._share.room(len(self.roster.places), 0)
         self._endings.assign(set(self.roster.places))
         # The former owner may have had other settings, or a clock that ran ahead.
         for name, place in self.roster.places.items():
@@ -103,8 +108,11 @@ class Watch:
         """Classify the frames' windows, and set their looks measuring. Returns the seconds in the longest frame."""
         decoded = [(record, self._decode(record)) for record in records]
         places = self.roster.places
+        if any(frame and sensor_of(record.key) != frame.sensor for record, frame in decoded):
+            self._share.note_unkeyed()
         strangers = {frame.sensor for _, frame in decoded if frame and frame.sensor not in places}
-        if strangers and len(places) < self._settings.worker.max_sensors:
+        self._room = self._share.room(len(places), len(strangers))
+        if strangers and len(places) < self._room:
             self.roster.find(strangers)
             self._outcome.urgent |= strangers
         with self._judging:
@@ -121,6 +129,10 @@ class Watch:
                     self._reset(record)
             self._feed(batch)
         return max((frame.duration for _, frame in decoded if frame), default=0.0)
+
+    def await_scores(self) -> None:
+        with self._judging:
+            self.fleet.voting.finish(wait=True)
 
     def collect(self, *, wait: bool) -> Outcome:
         """What has come of the records so far; with `wait`, all that will."""
@@ -196,7 +208,7 @@ class Watch:
 
     def _admit(self, record: ConsumerRecord, frame: Frame) -> bool:
         name, places, most = frame.sensor, self.roster.places, self._settings.worker.max_sensors
-        if name not in places and len(places) >= most:
+        if name not in places and len(places) >= self._room:
             self._reject(record, "too_many_sensors", f"this agent has {most} sensors: worker.max_sensors")
             return False
         self._heard.add(name)
