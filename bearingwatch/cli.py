@@ -6,6 +6,7 @@ import sys
 import typer
 
 from agent.text import printable
+from bearingwatch.commands.answer import dismiss, forget, reset
 from bearingwatch.commands.bridge import bridge
 from bearingwatch.commands.check_config import check_config
 from bearingwatch.commands.demo import demo
@@ -13,7 +14,6 @@ from bearingwatch.commands.diagnose import diagnose
 from bearingwatch.commands.evaluate import evaluate
 from bearingwatch.commands.record import record
 from bearingwatch.commands.replay import replay
-from bearingwatch.commands.reset import reset
 from bearingwatch.commands.run import run
 from bearingwatch.commands.schema import schema
 from bearingwatch.commands.train import train
@@ -26,7 +26,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, run, bridge, diagnose, replay, record, train, reset, check_config, schema):
+for command in (demo, run, bridge, diagnose, replay, record, train, dismiss, reset, forget, check_config, schema):
     app.command()(command)
 app.add_typer(evaluate, name="evaluate")
 

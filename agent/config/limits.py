@@ -4,6 +4,7 @@ LARGEST_FRAME_BYTES = 16 * 2**20
 MOST_FRAME_SAMPLES = 2**22  # over all axes
 DEEPEST_JSON = 32
 LONGEST_SENSOR_ID = 256  # characters
+LONGEST_NOTE = 1000  # characters, of an operator's command
 MOST_AXES = 3
 LONGEST_AXIS_NAME = 64
 LOWEST_RATE = 90.0  # a phone that is set to 100 Hz may give a little less

@@ -20,7 +20,7 @@ from agent.state.sensor import StoredSensor
 
 
 def _head_from_format_1(old: format1.Place) -> Head:
-    return Head(place=StoredPlace(**msgspec.structs.asdict(old)), overflow=(), open_look=None)
+    return Head(place=StoredPlace(**msgspec.structs.asdict(old), forgotten=False), overflow=(), open_look=None)
 
 
 def _checkpoint_from_format_1(old: format1.Checkpoint) -> StoredSensor:

@@ -17,6 +17,7 @@ class Place:
     overdue: float = math.inf  # wall time by which its next frame should have come
     silent: bool = False
     scattered: bool = False  # its latest record had no key to keep it on one partition
+    forgotten: bool = False  # all that is left of the sensor is this place, so that its old frames are passed over
 
     @property
     def rank(self) -> tuple[int, int]:
@@ -43,6 +44,7 @@ class StoredPlace(Stored, frozen=True):
     overdue: float
     silent: bool
     scattered: bool
+    forgotten: bool
 
 
 def store_place(place: Place) -> StoredPlace:
@@ -56,6 +58,7 @@ def store_place(place: Place) -> StoredPlace:
         overdue=place.overdue,
         silent=place.silent,
         scattered=place.scattered,
+        forgotten=place.forgotten,
     )
 
 
@@ -70,4 +73,5 @@ def load_place(stored: StoredPlace) -> Place:
         overdue=stored.overdue,
         silent=stored.silent,
         scattered=stored.scattered,
+        forgotten=stored.forgotten,
     )

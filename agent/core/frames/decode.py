@@ -12,6 +12,7 @@ from agent.config import limits
 from agent.config.fields import parse_axes, parse_dtype, parse_time
 from agent.config.keys import FrameKeys
 from agent.config.sensors import Listed, SensorConfig, config_for
+from agent.config.settings import Settings
 from agent.config.units import CONVERSIONS, parse_unit
 from agent.core.frames import document
 from agent.core.frames.document import Fields, Numbers, Samples
@@ -52,6 +53,10 @@ class Decoder:
         self._id_keys = dict.fromkeys([config.keys.sensor for config in configs if config.keys] + ["sensor"])
         self._log_unused = log_unused
         self._logged: set[str] = set()
+
+    @classmethod
+    def of(cls, settings: Settings, *, log_unused: bool = False) -> "Decoder":
+        return cls(settings.sensors, listed=settings.listed, log_unused=log_unused)
 
     def decode(
         self, key: bytes | None, value: bytes | None, headers: Iterable[tuple[str, bytes | None]], timestamp_ms: int

@@ -28,7 +28,7 @@ _LAST_BATCH = 3.0  # seconds that a stop waits for the batch that is being writt
 class Bridge:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._decoder = Decoder(settings.sensors, listed=settings.listed)
+        self._decoder = Decoder.of(settings)
         self._subscriber = Subscriber(settings.mqtt, self._take)
         self._waiting = Waiting()
         self._overlap = Overlap()

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from kafka.consumer.fetcher import ConsumerRecord
@@ -10,6 +10,8 @@ from kafka.consumer.fetcher import ConsumerRecord
 from agent.config.kafka import KafkaSettings
 from agent.core.fleet import Fleet
 from agent.core.frames.decode import Decoder
+from agent.core.sensor import Sensor
+from agent.diagnosis.machine import Machine
 from agent.service.checkpoints.refill import Unfilled, refill
 from agent.service.checkpoints.shelf import Shelf, state_record
 from agent.service.checkpoints.store import Listing, Slot, Store
@@ -41,16 +43,17 @@ class Roster:
         self._kafka, self._store, self._fleet, self._decoder = kafka, store, fleet, decoder
         self._owned: dict[str, _Owned] = {}
         self._unsaved: set[str] = set()
+        self._to_erase: dict[str, bool] = {}  # forgotten sensors, and whether the input is known to be read past that
         self._superseded: list[Slot] = []
         self._elsewhere = store.partitions  # state partitions that other agents may write
         self.partitions: frozenset[int] = frozenset()
-        self.places: dict[str, Place] = {}
+        self.places: dict[str, Place] = {}  # of those that are owned and not forgotten
         self.unreadable: set[str] = set()
 
     def assign(self, partitions: frozenset[int]) -> None:
         """Let go of the sensors of every other partition, and take up those of the new ones."""
         self.partitions = partitions
-        for sensor in [sensor for sensor, place in self.places.items() if place.home not in partitions]:
+        for sensor in [sensor for sensor, owned in self._owned.items() if owned.place.home not in partitions]:
             self.drop(sensor)
         self.unreadable &= self.places.keys()
         if not partitions:
@@ -60,23 +63,31 @@ class Roster:
         others = {store.partition_for(partition) for partition in store.frame_partitions() - partitions}
         self._elsewhere = (store.partitions - mine) | others
         store.catch_up(mine)
-        self._take_up([sensor for sensor in store.sensors() if sensor not in self.places and self._belongs(sensor)])
+        self._take_up([sensor for sensor in store.sensors() if sensor not in self._owned and self._belongs(sensor)])
 
     def find(self, sensors: set[str]) -> None:
         """Take up these sensors wherever they were, since frames change partition when partitions are added."""
         self._store.catch_up(self._elsewhere)
-        self._take_up(sensors)
+        for sensor in sensors & self._owned.keys() - self.places.keys():
+            if self._has_departed(sensor):  # it was forgotten here, and has since spoken to another agent
+                self._let_depart(sensor)
+        self._take_up(sensors - self._owned.keys())
 
     def admit(self, sensor: str, record: ConsumerRecord, *, keyed: bool) -> bool:
         """Note that the record is taken in; false if the sensor's checkpoint held it already."""
         partition, offset, timestamp = record.partition, record.offset, record.timestamp
-        if sensor not in self.places:
+        if sensor not in self._owned:
             # A fresh start must not outrank a checkpoint that a later release will be able to read again.
             since = 0 if sensor in self.unreadable else timestamp
             self._own(sensor, Place(record.topic, partition, since))
-        place = self.places[sensor]
-        self._unsaved.add(sensor)
+        place = self._owned[sensor].place
         fresh = not place.holds(partition, offset, timestamp)
+        if place.forgotten:
+            if not fresh:
+                return False
+            place.forgotten, self.places[sensor] = False, place
+            self._to_erase.pop(sensor, None)
+        self._unsaved.add(sensor)
         if place.home not in self.partitions or (partition != place.home and keyed and fresh):
             self._move(sensor, partition, timestamp)
         if fresh:
@@ -89,29 +100,38 @@ class Roster:
         self._owned[sensor].trail.follow(record, self._fleet.sensors[sensor].cutter.stretch, regular=regular)
 
     @property
-    def relies_on_frames(self) -> bool:
-        """Whether some open look has samples that lie only on the frames topic, and will have to be copied."""
-        return any(owned.trail.frames for owned in self._owned.values())
+    def needs_later_save(self) -> bool:
+        """Whether a forgotten sensor has yet to be erased, or an open look's samples lie only on the frames topic."""
+        return bool(self._to_erase) or any(owned.trail.frames for owned in self._owned.values())
 
     def touch(self, sensor: str) -> None:
         self._unsaved.add(sensor)
 
     def drop(self, sensor: str) -> None:
-        del self._owned[sensor], self.places[sensor]
+        del self._owned[sensor]
+        self.places.pop(sensor, None)
+        self._to_erase.pop(sensor, None)
         self._unsaved.discard(sensor)
         self._fleet.drop(sensor)
+
+    def forget(self, sensor: str) -> None:
+        """Its bare place is stored until the offsets are committed, or a crash would bring it back by its frames."""
+        self.places.pop(sensor).forgotten = True
+        self._owned[sensor].trail = Trail()
+        self._fleet.drop(sensor)
+        self._unsaved.add(sensor)
+        self._to_erase[sensor] = True
+
+    def note_caught_up(self, partitions: Collection[int]) -> None:
+        """These have been read to an end since they were assigned, and so past whatever a former owner forgot."""
+        self._to_erase |= {sensor: True for sensor in self._to_erase if self._owned[sensor].place.home in partitions}
 
     def drop_departed(self, sensors: list[str]) -> list[str]:
         """Those that have not turned up on another agent's partition."""
         self._store.catch_up(self._elsewhere)
-        for sensor in sensors:
-            rank = self.places[sensor].rank
-            if any(other.rank > rank and other.home not in self.partitions for other in self._store.listings(sensor)):
-                log.info("sensor %r has moved to another agent", sensor)
-                owned = self._owned[sensor]
-                owned.give_up_shelf()
-                self._superseded += owned.superseded
-                self.drop(sensor)
+        for sensor in filter(self._has_departed, sensors):
+            log.info("sensor %r has moved to another agent", sensor)
+            self._let_depart(sensor)
         return [sensor for sensor in sensors if sensor in self.places]
 
     def discard_unreadable(self, sensor: str) -> None:
@@ -127,19 +147,40 @@ class Roster:
             self._unsaved.remove(sensor)
             owned = self._owned[sensor]
             owned.shelf = owned.shelf or Shelf(self._kafka, sensor, self._store.partition_for(owned.place.home))
-            parts, checkpoint, spent = owned.shelf.stock(self._fleet.sensors[sensor], owned.place, owned.trail)
+            state = Sensor(sensor, Machine(), None) if owned.place.forgotten else self._fleet.sensors[sensor]
+            parts, checkpoint, spent = owned.shelf.stock(state, owned.place, owned.trail)
             self._superseded += owned.superseded + spent
             owned.superseded = []
             yield parts, checkpoint
 
     def tombstones(self) -> list[Record]:
-        """For the records that the checkpoints so far have superseded."""
+        """For the records that the checkpoints so far have superseded, and for all of the forgotten sensors'."""
+        for sensor in [sensor for sensor, read_past in self._to_erase.items() if read_past]:
+            self._give_up_records(sensor)
+            del self._to_erase[sensor]
         slots, self._superseded = self._superseded, []
         return [state_record(self._kafka.state_topic, slot, None) for slot in slots]
 
     def _own(self, sensor: str, place: Place) -> None:
         self._owned[sensor] = _Owned(place, superseded=self._slots(sensor, readable=True))
-        self.places[sensor] = place
+        if place.forgotten:
+            self._to_erase[sensor] = False
+        else:
+            self.places[sensor] = place
+
+    def _has_departed(self, sensor: str) -> bool:
+        rank = self._owned[sensor].place.rank
+        return any(other.rank > rank and other.home not in self.partitions for other in self._store.listings(sensor))
+
+    def _let_depart(self, sensor: str) -> None:
+        self._give_up_records(sensor)
+        self.drop(sensor)
+
+    def _give_up_records(self, sensor: str) -> None:
+        owned = self._owned[sensor]
+        owned.give_up_shelf()
+        self._superseded += owned.superseded
+        owned.superseded = []
 
     def _slots(self, sensor: str, *, readable: bool) -> list[Slot]:
         """The sensor's records on the state topic. A part is as readable as its owner's checkpoint."""
@@ -181,7 +222,7 @@ class Roster:
             for listing in vanished.values():
                 self._store.forget(listing)
             self._store.catch_up({listing.slot.partition for listing in vanished.values()})
-            waiting = [sensor for sensor in wanted if sensor not in self.places]
+            waiting = [sensor for sensor in wanted if sensor not in self._owned]
         refill(unfilled, self._store, self._decoder)
 
     def _load_parts(self, checkpoints: dict[str, Listing]) -> dict[str, dict[int | None, bytes]]:
@@ -210,8 +251,9 @@ class Roster:
         """Own the sensor. Returns its open look, if that has yet to get its samples."""
         head, start = decode_head(value)
         sensor = decode_checkpoint(b"".join([value[start:], *(parts.get(number, b"") for number in head.overflow)]))
-        self._fleet.adopt(sensor)
         place = load_place(head.place)
+        if not place.forgotten:
+            self._fleet.adopt(sensor)
         # Offsets mean nothing on another topic, or on one that was made anew.
         ahead = any(place.offsets.get(partition, 0) > end for partition, end in ends.items())
         if ahead or place.topic != self._kafka.frames_topic:

@@ -41,6 +41,7 @@ class Listing:
     home: int | None = None
     rank: tuple[int, int] = (0, 0)
     parts: tuple[int, ...] = ()  # that it refers to
+    forgotten: bool = False
     error: str | None = None  # why this release cannot take it up
 
 
@@ -80,6 +81,11 @@ class Store:
         """Its checkpoints as of the latest `catch_up`, best first."""
         checkpoints = [listing for slot, listing in self._index.get(sensor, {}).items() if slot.key.part is None]
         return sorted(checkpoints, key=lambda listing: listing.rank, reverse=True)
+
+    def is_watched(self, sensor: str) -> bool:
+        """Whether it has a checkpoint, and has not been forgotten since."""
+        listings = self.listings(sensor)
+        return bool(listings) and not listings[0].forgotten
 
     def parts(self, sensor: str) -> list[Listing]:
         """Of all its owners, whether or not a checkpoint refers to them."""
@@ -131,6 +137,7 @@ class Store:
             try:
                 head, _ = decode_head(record.value)
                 listing.home, listing.rank, listing.parts = head.place.home, load_place(head.place).rank, head.parts
+                listing.forgotten = head.place.forgotten
             except CheckpointError as error:
                 listing.error = str(error)
         self._index[key.sensor][listing.slot] = listing

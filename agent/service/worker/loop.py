@@ -111,6 +111,9 @@ class Worker:
         outcome = self._watch.collect(wait=wait)
         self._observe_latency()
         self._outbox.send_events(outcome.events)
+        for event in outcome.events:
+            if event.answer and event.answer.kind == "forgotten":
+                self._publisher.withdraw(event.sensor)
         self._publisher.publish({event.sensor for event in outcome.events})
         self._outbox.send_rejected(outcome.rejects)
         self._keeper.offer(outcome.sightings)
@@ -171,8 +174,8 @@ class Worker:
         return save
 
     def _plan_copies(self) -> None:
-        """A sensor that stops within a look needs a later save for its samples, though no frame may come."""
-        if self._watch.roster.relies_on_frames:
+        """A sensor that stops within a look needs a later save, as a forgotten one does, though no frame may come."""
+        if self._watch.roster.needs_later_save:
             self._save_at = min(self._save_at, time.monotonic() + self._settings.checkpoint_interval)
 
     def _end_bursts(self) -> None:

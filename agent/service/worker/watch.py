@@ -14,7 +14,6 @@ import numpy as np
 from kafka.consumer.fetcher import ConsumerRecord
 
 from agent.config.settings import Settings
-from agent.core.answers import Answer
 from agent.core.events import Event
 from agent.core.evidence.sighting import News
 from agent.core.evidence.waveform import Waveform
@@ -27,11 +26,12 @@ from agent.diagnosis.verdict import Verdict
 from agent.service.checkpoints.roster import Roster
 from agent.service.checkpoints.store import Store
 from agent.service.evidence.latest import Latest
-from agent.service.operator.reset import is_reset
+from agent.service.operator.commands import is_command
 from agent.service.processes.share import Share
 from agent.service.transport.outbox import Reject
 from agent.service.worker import silence
 from agent.service.worker.endings import Endings
+from agent.service.worker.obeying import obey
 from agent.service.worker.suspicion import Suspicion, try_on_a_copy
 from models.inference import Classifier
 
@@ -70,7 +70,7 @@ class Watch:
         self._room = 0  # for sensors, as last granted
         self._settings, self._classifier_for, self._suspicion = settings, classifier_for, suspicion
         self._config_for = settings.config_for
-        self._decoder = Decoder(settings.sensors, listed=settings.listed, log_unused=True)
+        self._decoder = Decoder.of(settings, log_unused=True)
         self._judging = threading.Lock()
         self._heard: set[str] = set()  # since the latest `publish`
         self._unsettled: set[str] = set()  # their published verdicts may lack a look
@@ -124,9 +124,9 @@ class Watch:
                         self._feed_alone(record, frame)
                     else:
                         batch.append(_Taken(record, frame))
-                elif not frame and is_reset(record):
+                elif not frame and is_command(record):
                     self._feed(batch)
-                    self._reset(record)
+                    self._obey(record)
             self._feed(batch)
         return max((frame.duration for _, frame in decoded if frame), default=0.0)
 
@@ -142,9 +142,12 @@ class Watch:
             self._latest.follow(self._outcome.sightings)
         outcome, self._outcome = self._outcome, Outcome()
         for name in {event.sensor for event in outcome.events}:
-            self.verdicts[name] = self._verdict(name)
-            self.roster.touch(name)
             outcome.urgent.add(name)
+            if name in self.roster.places:
+                self.verdicts[name] = self._verdict(name)
+                self.roster.touch(name)
+            else:  # it is forgotten
+                self.verdicts.pop(name, None)
         return outcome
 
     def publish(self) -> Counter[str]:
@@ -170,6 +173,7 @@ class Watch:
 
     def find_silent(self, caught_up: dict[int, float]) -> None:
         """`caught_up` is the wall time up to which each partition has been read: a sensor is overdue only by that."""
+        self.roster.note_caught_up(caught_up)
         places = self.roster.places
         overdue = [name for name, at in places.items() if at.overdue < caught_up.get(at.home, 0) and not at.silent]
         if caught_up and time.monotonic() > self._recheck_at:  # a silent sensor may speak again to another agent
@@ -192,7 +196,7 @@ class Watch:
         return silence.silenced(verdict) if self.roster.places[name].silent else verdict
 
     def _decode(self, record: ConsumerRecord) -> Frame | None:
-        if is_reset(record):
+        if is_command(record):
             return None
         try:
             return self._decoder.decode(record.key, record.value, record.headers, record.timestamp)
@@ -234,18 +238,11 @@ class Watch:
             self.roster.follow(frame.sensor, record, regular=regular)
         batch.clear()
 
-    def _reset(self, record: ConsumerRecord) -> None:
-        """The command goes to every partition, and counts on the one where the sensor's frames are."""
-        name = sensor_of(record.key) or ""
-        if name in self.roster.unreadable:
-            self.roster.discard_unreadable(name)
-        place = self.roster.places.get(name)
-        if place and place.home == record.partition and self.roster.admit(name, record, keyed=True):
-            log.info("sensor %r is reset", name)
-            self._outcome.events += self.fleet.collect(wait=True)
-            self._outcome.events.append(self.fleet.answer(name, Answer("repaired", record.timestamp / 1000)))
-            place.silent = False  # as the reset's event says; its time to speak starts again
-            self._heard.add(name)
+    def _obey(self, record: ConsumerRecord) -> None:
+        for event in obey(record, group=self._settings.kafka.group, fleet=self.fleet, roster=self.roster):
+            self._outcome.events.append(event)
+            if event.answer and event.answer.kind == "repaired":
+                self._heard.add(event.sensor)  # its time to speak starts again
 
     def _try(self, name: str, step: Callable[[Fleet], None]) -> list[Event] | Exception:
         return try_on_a_copy(step, name, self.fleet, partial(Fleet, self._config_for, self._classifier_for))

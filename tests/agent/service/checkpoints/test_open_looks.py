@@ -104,10 +104,10 @@ def test_samples_that_have_waited_long_are_copied_once_in_small_parts_and_outliv
 ):
     first, records = owner(), sent(kafka, frames_of(12))
     first.read(records[:8]).save()
-    assert first.watch.roster.relies_on_frames
+    assert first.watch.roster.needs_later_save
     monkeypatch.setattr(trail, "LONGEST_WAIT", 0.0)
     first.save()  # though no frame has come
-    assert not first.watch.roster.relies_on_frames
+    assert not first.watch.roster.needs_later_save
     first.read(records[8:]).save()
     expire(kafka, records)
     stretch = first.watch.fleet.sensors["kiln"].cutter.stretch
