@@ -120,6 +120,19 @@ def render_sensors(
         "1 for the likely cause while the machine vibrates too much; `other` if it fits none.",
         (f'{s},condition="{v.condition or "other"}"}} 1' for s, v in rows if v.condition or v.condition_evidence),
     )
+    outlooks = [(s, v.outlook) for s, v in rows if v.outlook]
+    yield _gauge("outlook", "1 for the trend of an open alarm.", (f'{s},trend="{o.trend}"}} 1' for s, o in outlooks))
+    yield _gauge(
+        "outlook_doubling_seconds",
+        "Running time in which a growing alarm's vibration doubles.",
+        (f"{s}}} {3600 * o.doubling_hours:g}" for s, o in outlooks if o.doubling_hours),
+    )
+    ends = ((s, end) for s, o in outlooks if o.hours for end in zip(("earliest", "latest"), o.hours, strict=True))
+    yield _gauge(
+        "outlook_left_seconds",
+        "Running time that a growing alarm's bearing has left, at the earliest and the latest.",
+        (f'{s},bound="{bound}"}} {3600 * hours:g}' for s, (bound, hours) in ends),
+    )
     yield _gauge(
         "iso_zone",
         "1 for the ISO 20816-3 zone that has lasted, where the machine's class is configured.",

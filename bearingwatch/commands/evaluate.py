@@ -88,6 +88,30 @@ def conditions(
 
 
 @evaluate.command()
+def outlook(
+    data: Annotated[
+        Path | None, Argument(help="Has lives.csv, and perhaps more-lives.csv. Default: $BEARINGWATCH_DATA.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """The hours left and `critical` on runs to failure, beside a rule that knows only the alarm's age."""
+    import msgspec
+    from rich.console import Console
+    from rich.text import Text
+
+    from agent.text import printable
+    from bearingwatch.evaluation.outlook.scorecard import score_outlook
+    from bearingwatch.evaluation.outlook.table import print_outlook
+
+    with Console(stderr=True).status("Scoring") as status:
+        figures = score_outlook(data or _data(), lambda step: status.update(Text(printable(step))))
+    if as_json:
+        sys.stdout.buffer.write(msgspec.json.encode(figures) + b"\n")
+    else:
+        print_outlook(figures, Console())
+
+
+@evaluate.command()
 def gradcam(
     sources: Sources = None,
     model: Annotated[str, Option(help="A bundled RTFANet or a model file.")] = "rtfanet",

@@ -69,13 +69,19 @@ def read_rigs(data: Path) -> Rigs:
     """Read recordings.csv and lives.csv into memory, and more-recordings.csv and more-lives.csv if they are there."""
     if missing := [name for name in ("recordings.csv", "lives.csv") if not (data / name).is_file()]:
         raise UserError(f"{data} has no {' and no '.join(missing)}")
+    return Rigs([in_memory(open_recording(entry)) for entry in _entries(data, "recordings.csv")], read_lives(data))
+
+
+def read_lives(data: Path) -> dict[str, Life]:
+    """Read lives.csv into memory, and more-lives.csv if it is there."""
+    if not (data / "lives.csv").is_file():
+        raise UserError(f"{data} has no lives.csv")
     bursts: dict[str, list[Recording]] = {}
     for entry in _entries(data, "lives.csv"):
         if entry.sensor is None or entry.time is None:
             raise UserError(f"{entry.name}: a burst of a life needs a `sensor` and a `time`")
         bursts.setdefault(entry.sensor, []).append(in_memory(open_recording(entry)))
-    lives = {sensor: Life(tuple(sorted(its, key=lambda one: one.entry.time or 0.0))) for sensor, its in bursts.items()}
-    return Rigs([in_memory(open_recording(entry)) for entry in _entries(data, "recordings.csv")], lives)
+    return {sensor: Life(tuple(sorted(its, key=lambda one: one.entry.time or 0.0))) for sensor, its in bursts.items()}
 
 
 def told(recording: Recording, given: Given) -> Recording:

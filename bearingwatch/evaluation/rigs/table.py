@@ -36,12 +36,12 @@ def _tables(scorecard: Scorecard) -> Iterator[Table]:
     for given in scorecard.development.records:
         records = {name: figures.records[given] for name, figures in judges.items() if given in figures.records}
         totals = ([name, *_cells(figures.total)] for name, figures in records.items())
-        yield _table(f"Records, given {given}", ("", *_TALLY), totals)
+        yield text_table(f"Records, given {given}", ("", *_TALLY), totals)
         yield _by_rig(f"By rig, given {given}", {name: records[name] for name in ours})
-    yield _table(
+    yield text_table(
         "Unlabelled records", ("Rig", "Given", "", "Records", "alarm", "suspect", "healthy"), _unlabelled(ours)
     )
-    yield _table("Records with other labels", ("Record", "Given", *ours), _others(ours))
+    yield text_table("Records with other labels", ("Record", "Given", *ours), _others(ours))
     for given, lives in scorecard.development.lives.items():
         rows = (
             [sensor, name, *_life_cells(figures.lives[given][sensor])]
@@ -49,20 +49,20 @@ def _tables(scorecard: Scorecard) -> Iterator[Table]:
             for name, figures in judges.items()
             if sensor in figures.lives.get(given, ())
         )
-        yield _table(f"Lives, given {given}", ("Sensor", "", *_LIFE), rows)
+        yield text_table(f"Lives, given {given}", ("Sensor", "", *_LIFE), rows)
     disturbed = ([how, *_cells(tally)] for how, tally in scorecard.disturbed.items())
-    yield _table("Records with a wrong or changing speed", ("Speed", *_TALLY), disturbed)
+    yield text_table("Records with a wrong or changing speed", ("Speed", *_TALLY), disturbed)
     if scorecard.synthetic:
         yield from _synthetic_tables(scorecard.synthetic)
     fields = next(iter(scorecard.chosen.values()), {})
     chosen = ([rig, *values.values()] for rig, values in scorecard.chosen.items())
-    yield _table("Parameters chosen", ("Rig left out", *fields), chosen)
+    yield text_table("Parameters chosen", ("Rig left out", *fields), chosen)
 
 
 def _by_rig(title: str, judges: dict[str, RecordFigures]) -> Table:
     rigs = judges["development"].by_rig
     rows = ([rig, name, *_cells(figures.by_rig[rig])] for rig in rigs for name, figures in judges.items())
-    return _table(title, ("Rig", "", *_TALLY), rows)
+    return text_table(title, ("Rig", "", *_TALLY), rows)
 
 
 def _unlabelled(judges: dict[str, Figures]) -> Iterator[Row]:
@@ -82,10 +82,10 @@ def _synthetic_tables(synthetic: SyntheticFigures) -> Iterator[Table]:
     by_case = synthetic.alarms.values()
     alarms = ([kind, *(counts[kind] for counts in by_case)] for kind in next(iter(by_case)))
     title = f"Alarms in {synthetic.hours:g} hours of sound synthetic machines"
-    yield _table(title, ("Kind", *(f"given {given}" for given in synthetic.alarms)), alarms)
+    yield text_table(title, ("Kind", *(f"given {given}" for given in synthetic.alarms)), alarms)
     for given, records in synthetic.records.items():
         rows = ([kind, *_cells(tally)] for kind, tally in (records.by_rig | {"all": records.total}).items())
-        yield _table(f"Synthetic records, given {given}", ("Kind", *_TALLY), rows)
+        yield text_table(f"Synthetic records, given {given}", ("Kind", *_TALLY), rows)
 
 
 def _cells(tally: RecordCounts) -> Row:
@@ -108,7 +108,7 @@ def _said(status: Status) -> str:
     return " ".join(filter(None, status))
 
 
-def _table(title: str, headers: Sequence[str], rows: Iterable[Row]) -> Table:
+def text_table(title: str, headers: Sequence[str], rows: Iterable[Row]) -> Table:
     columns = (Column(header, overflow="fold") for header in headers)
     table = Table(*columns, title=title, title_justify="left", box=box.SIMPLE_HEAD, padding=0, expand=False)
     for row in rows:

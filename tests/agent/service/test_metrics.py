@@ -11,6 +11,7 @@ from agent.diagnosis.verdict import (
     DefectLine,
     Levels,
     LinesEvidence,
+    Outlook,
     Verdict,
 )
 from agent.service.metrics import render_sensors
@@ -25,6 +26,7 @@ FAULT = Verdict(
     Levels("g", 0.5, 2.0, 4.0, 3.5, rms_g=0.5, peak_g=2.0, velocity_mm_s=8.0, iso_zone="B", lasting_zone="D"),
     LinesEvidence(lines=(DefectLine("ball", 141.0, 140.0, 21.0, 3),)),
     BaselineEvidence(1.0, 6.0),
+    outlook=Outlook("growing", 10.0, (2.0, 28.0)),
 )
 
 
@@ -40,6 +42,10 @@ def test_a_silent_sensor_keeps_its_fault_and_its_levels():
         ("sensor_state", "p", "silent"): 1,
         ("fault", "p", "ball"): 1,
         ("severity", "p", "critical"): 1,
+        ("outlook", "p", "growing"): 1,
+        ("outlook_doubling_seconds", "p"): 36000,
+        ("outlook_left_seconds", "p", "earliest"): 7200,
+        ("outlook_left_seconds", "p", "latest"): 100800,
         ("iso_zone", "p", "D"): 1,
         ("rms_g", "p"): 0.5,
         ("peak_g", "p"): 2,

@@ -1,0 +1,1 @@
+"""The outlook and `critical` on runs to failure."""
