@@ -62,9 +62,10 @@ class Process:
             return replace(report, troubles={"group": "replacing a process"}, stalled=[], partitions=frozenset())
         answered, since = self._asked.get("report", (None, 0.0))
         waited = time.monotonic() - since if answered and not answered.is_set() else 0.0
-        if waited > _UNANSWERED:
+        stall_timeout = self.orders.settings.worker.stall_timeout
+        if waited > min(_UNANSWERED, stall_timeout):
             report = replace(report, troubles=report.troubles | {name: f"{name} does not answer"})
-        if waited > self.orders.settings.worker.stall_timeout:
+        if waited > stall_timeout:
             report = replace(report, stalled=[*report.stalled, name])
         return report
 
