@@ -13,7 +13,7 @@ from models.card import FingerprintSettings
 
 def fingerprint(windows: np.ndarray, settings: FingerprintSettings) -> np.ndarray:
     """Windows (..., k, window) to a vector of length 1 for each k of them."""
-    taper, bands, ripples = _analysis(windows.shape[-1], settings)
+    taper, bands, ripples = analysis(windows.shape[-1], settings)
     centred = windows - windows.sum(axis=-1, keepdims=True) / len(taper)
     spectra = np.abs(rfft(centred * taper)).astype(np.float64)
     power = (spectra * spectra).sum(axis=-2) @ bands
@@ -24,7 +24,7 @@ def fingerprint(windows: np.ndarray, settings: FingerprintSettings) -> np.ndarra
 
 
 @cache
-def _analysis(window: int, settings: FingerprintSettings) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def analysis(window: int, settings: FingerprintSettings) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A taper; triangular bands, which change smoothly as a line drifts across them; and cosines across the bands."""
     count = int(np.clip(window // settings.samples_in_band, settings.fewest_bands, settings.most_bands))
     bins = np.arange(window // 2 + 1)[:, None]

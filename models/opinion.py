@@ -12,7 +12,7 @@ from models.card import Label
 from models.file import Model
 from models.fingerprint import fingerprint
 
-_FAR = 1e3  # the novelty of a signal that cannot be compared at all
+FAR = 1e3  # the novelty of a signal that cannot be compared at all
 
 
 @dataclass(frozen=True)
@@ -39,10 +39,14 @@ def form_opinion(model: Model, windows: np.ndarray, logits: np.ndarray, embeddin
     confidence = 1 / float(np.exp(scores - scores[index]).sum())
     novelty = _novelty(model, index, windows, embeddings)
     if not np.isfinite(novelty + confidence):
-        novelty, confidence = _FAR, 0.0
-    return Opinion(
-        model.card.name, model.card.labels[index], confidence, novelty <= 1, novelty, count, model.names_parts
-    )
+        novelty, confidence = FAR, 0.0
+    return opinion_of(model, index, confidence=confidence, novelty=novelty, windows=count)
+
+
+def opinion_of(model: Model, index: int, *, confidence: float, novelty: float, windows: int) -> Opinion:
+    """The opinion that names the model's class `index`."""
+    label = model.card.labels[index]
+    return Opinion(model.card.name, label, confidence, novelty <= 1, novelty, windows, model.names_parts)
 
 
 def _novelty(model: Model, index: int, windows: np.ndarray, embeddings: np.ndarray) -> float:
@@ -59,11 +63,11 @@ def _novelty(model: Model, index: int, windows: np.ndarray, embeddings: np.ndarr
             np.vecdot(by_spectrum, by_spectrum) / spectrum_reach**2,
             np.vecdot(by_embedding, by_embedding) / (known["embedding_scatter"][rows] * embedding_reach**2),
         )
-        return float(squares.min(initial=_FAR**2)) ** 0.5
+        return float(squares.min(initial=FAR**2)) ** 0.5
 
     starts = known["class_starts"]
     novelty = nearest(slice(starts[index], starts[index + 1]))
     if model.has_classless_landmarks:
         classless = nearest(slice(starts[-1], None))
-        novelty = max(novelty, novelty / max(classless, 1 / _FAR))
+        novelty = max(novelty, novelty / max(classless, 1 / FAR))
     return novelty

@@ -5,6 +5,7 @@ import logging
 import sys
 import timeit
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -13,7 +14,7 @@ import numpy as np
 from models.card import Card
 from models.errors import UserError, not_installed
 from models.file import Model, load_model
-from models.inference.interface import Classify
+from models.inference.interface import Classify, FormOpinion
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +33,13 @@ class Classifier:
     model: Model
     device: str
     classify: Classify
+
+    @cached_property
+    def form_opinion(self) -> FormOpinion:
+        """The fast path of `models.opinion.form_opinion` for this model. It runs on the CPU."""
+        from models.inference.cpu.opinion.kernel import fast_opinions
+
+        return fast_opinions(self.model)
 
 
 def load_classifier(source: str | Path | Model, *, device: str = "auto", threads: int | None = None) -> Classifier:

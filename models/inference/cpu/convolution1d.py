@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from models.inference.cpu.layers import pad_to
-from models.inference.cpu.operands import CHANNEL_MULTIPLE, MARGIN, Map, Operand, pack, quantise
+from models.inference.cpu.operands import CHANNEL_MULTIPLE, MARGIN, Map, Operand, groups_in_a_run, pack, quantise
 from models.inference.jit.arrays import CACHE_LINE, Array, constant, round_up, scratch
 from models.inference.jit.compiler import subroutine
 from models.inference.jit.trace import target
@@ -89,17 +89,27 @@ def _sums_in_a_tile() -> int:
 
 def _accumulate(rows: Array, offsets: Sequence[Value], weights: Array, sums: list[list[Variable]]) -> None:
     """The innermost loop: add every group's products to `sums`, which has some vectors for each output channel."""
-    lanes = target().lanes
-    for group in loop(rows.shape[0]):
-        own = weights.part(group)
-        for line in range(0, len(offsets) * len(sums), CACHE_LINE // 4):
+    lanes, channels, vectors = target().lanes, len(sums), len(sums[0])
+    groups = groups_in_a_run(len(offsets))
+    run = [(group, offset) for group in range(groups) for offset in offsets]
+    for first in loop(rows.shape[0], groups):
+        own = weights.part(first)
+        for line in range(0, len(run) * channels, CACHE_LINE // 4):
             own.prefetch(_AHEAD + line)
-        for tap, offset in enumerate(offsets):
-            inputs = [rows.part(group, offset).vector(i * lanes) for i in range(len(sums[0]))]
+        places = [rows.part(first + group, offset) for group, offset in run]
+        if rows.element == INT:
+            inputs = [[place.vector(i * lanes) for place in places] for i in range(vectors)]
             for channel, totals in enumerate(sums):
-                w = repeat(own[tap * len(sums) + channel])
+                factors = [repeat(own[term * channels + channel]) for term in range(len(run))]
                 for total, x in zip(totals, inputs, strict=True):
-                    total.value = total.value + x * w if x.is_float else add_byte_products(total.value, x, w)
+                    total.value = add_byte_products(total.value, x, factors)
+        else:
+            for term, place in enumerate(places):
+                inputs = [place.vector(i * lanes) for i in range(vectors)]
+                for channel, totals in enumerate(sums):
+                    factor = repeat(own[term * channels + channel])
+                    for total, x in zip(totals, inputs, strict=True):
+                        total.value += x * factor
 
 
 def _finish(y: Value, place: Array, largest: Variable, *, residual: bool) -> None:

@@ -1,4 +1,4 @@
-"""The steps that both pipelines take. Each function here is traced into the kernel that calls it."""
+"""The steps that several kernels take. Each function here is traced into the kernel that calls it."""
 
 import math
 import operator
@@ -10,7 +10,7 @@ from models.file import Arrays
 from models.inference.jit.arrays import Array, constant, round_up, scratch
 from models.inference.jit.compiler import subroutine
 from models.inference.jit.trace import target
-from models.inference.jit.values import Sums, Value, Variable, across, loop, maximum, repeat, sqrt
+from models.inference.jit.values import Sums, Value, Variable, across, loop, maximum, repeat, scalar, sqrt
 
 _DENSE_VECTORS = 4  # outputs summed at once: enough to hide the latency of an addition
 
@@ -35,13 +35,32 @@ def normalise(window: Array, *, margin: int) -> Array:
 
 def dense(x: Array, weights: Arrays, name: str, outputs: int, *, relu: bool) -> Array:
     """Apply the linear layer `name`. The result is followed by zeros up to a whole number of vectors."""
-    inputs, panel = math.prod(x.sizes), _DENSE_VECTORS * target().lanes
-    weight, bias = shaped(weights[f"{name}.weight"], outputs, inputs), shaped(weights[f"{name}.bias"], outputs)
+    weight = shaped(weights[f"{name}.weight"], outputs, math.prod(x.sizes))
+    return linear(x, weight, shaped(weights[f"{name}.bias"], outputs), relu=relu)
+
+
+def linear(x: Array, weight: np.ndarray, bias: np.ndarray, *, relu: bool = False) -> Array:
+    """Likewise, for a weight (outputs, inputs)."""
+    (outputs, inputs), panel = weight.shape, _DENSE_VECTORS * target().lanes
     width = round_up(outputs, panel)
     panels = pad_to(weight, width, inputs).reshape(-1, panel, inputs).swapaxes(1, 2)
     result = scratch(width)
     _dense(x.reshape(inputs), constant(panels), constant(pad_to(bias, width)), result, relu=relu)
     return result.reshape(outputs)
+
+
+def sum_of_rows(rows: Array) -> Array:
+    sums = scratch(rows.sizes[1])
+    for column in loop(rows.shape[1]):
+        total = Variable(scalar(0.0))
+        for row in loop(rows.shape[0]):
+            total.value += rows[row, column]
+        sums[column] = total.value
+    return sums
+
+
+def sum_of(values: Array) -> Value:
+    return sum_of_rows(values.reshape(values.shape[0], 1))[0]
 
 
 def copy(source: Array, destination: Array, *, start: int = 0) -> None:

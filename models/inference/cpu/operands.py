@@ -11,11 +11,10 @@ import numpy as np
 from models.inference.jit.arrays import Array, round_up, scratch
 from models.inference.jit.compiler import subroutine
 from models.inference.jit.trace import target
-from models.inference.jit.values import FLOAT, INT, Value, loop, maximum, nearest_integer, repeat, shuffle
+from models.inference.jit.values import FLOAT, INT, LARGEST_BYTE_SUM, Value, join_bytes, loop, maximum, repeat, shuffle
 
 CHANNEL_MULTIPLE = 8
 MARGIN = 16  # zeros before each row of an operand, which are also the zeros after the row above
-_LARGEST_WEIGHT = 63  # and one more from rounding: the most that is exact on processors without VNNI
 _FAINTEST_PEAK = 1e-20
 
 
@@ -56,9 +55,20 @@ def pack(source: Map, memory: Array, *, phases: int, largest: int = 255) -> Oper
     return Operand(rows, step)
 
 
+def groups_in_a_run(taps: int) -> int:
+    """A run's products are summed before they are widened. A longer one is hardly faster, and coarsens the weights."""
+    return 2 if taps == 1 else 1
+
+
 def quantise(weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Round (outputs, taps, inputs) to bytes, and give what one unit of each output is worth."""
-    steps = np.maximum(np.abs(weight).max(axis=(1, 2)), _FAINTEST_PEAK) / _LARGEST_WEIGHT
+    """Round (outputs, taps, inputs) to bytes as large as a run allows, and give each output's unit."""
+    outputs, taps, inputs = weight.shape
+    groups = groups_in_a_run(taps)
+    runs = weight.reshape(outputs, taps, inputs // (4 * groups), groups, 2, 2)
+    terms = [runs[:, tap, :, group, :, byte] for tap, group, byte in np.ndindex(taps, groups, 2)]
+    # The larger of what the positive weights add up to and what the negative ones do.
+    heaviest = (sum(map(np.abs, terms)) + np.abs(sum(terms))).max(axis=(1, 2)) / 2
+    steps = np.maximum(heaviest, _FAINTEST_PEAK) / (LARGEST_BYTE_SUM - len(terms))  # rounding adds up to 1 to each
     # A channel's taps see the same mean, so each takes over the rounding error of the one before, to cancel it.
     rounded, carried = np.empty(weight.shape, np.int8), 0.0
     for tap in range(weight.shape[1]):
@@ -76,8 +86,7 @@ def _pack(values: Array, step: Array, rows: Array, *, phases: int) -> None:
     def load(group: Value, position: Value) -> Value:
         if rows.element == FLOAT:
             return values.vector(group, position)
-        a, b, c, d = (nearest_integer(values.vector(4 * group + byte, position) * scale) for byte in range(4))
-        return a | b << 8 | c << 16 | d << 24
+        return join_bytes([values.vector(4 * group + byte, position) * scale for byte in range(4)])
 
     rows[rows.shape[0], 0, 0] = zeros
     for group in loop(rows.shape[0]):

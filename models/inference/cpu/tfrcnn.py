@@ -8,6 +8,7 @@ import numpy as np
 from models.card import TfrcnnSizes
 from models.file import Arrays, Model
 from models.inference.cpu.convolution1d import Layer, convolve, convolve_map
+from models.inference.cpu.fourier import fourier
 from models.inference.cpu.layers import copy, dense, normalise, pad_to, shaped
 from models.inference.cpu.operands import CHANNEL_MULTIPLE, Map, operand_memory, pack
 from models.inference.folding import fold_block_convolution, fold_convolution
@@ -15,12 +16,11 @@ from models.inference.jit.arrays import Array, constant, round_up, scratch
 from models.inference.jit.compiler import Kernel
 from models.inference.jit.host import Processor
 from models.inference.jit.trace import target
-from models.inference.jit.values import Sums, Value, Variable, across, loop, maximum, repeat, shuffle
+from models.inference.jit.values import Value, Variable, across, loop, maximum, repeat, shuffle
 
 WINDOW_MULTIPLE = 512  # leaves the last blocks two whole vectors
 _WIDENINGS = (1, 1, 2, 1, 2, 1, 2, 1)  # of each block, which shortens its map as much
 _MARGIN = 16
-_RADIX = 16
 
 
 def tfrcnn_kernel(model: Model, sizes: TfrcnnSizes, *, quantised: bool, processor: Processor | None = None) -> Kernel:
@@ -35,7 +35,7 @@ def tfrcnn_kernel(model: Model, sizes: TfrcnnSizes, *, quantised: bool, processo
         waveform, outputs = normalise(window, margin=_MARGIN), []
         for index, branch in enumerate(sizes.branches):
             name = f"branches.{branch}"
-            rows = waveform.reshape(1, *waveform.shape) if branch == "time" else _spectrum(waveform, length)
+            rows = waveform.reshape(1, *waveform.shape) if branch == "time" else fourier(waveform, margin=_MARGIN)
             weight, bias = fold_convolution(weights, f"{name}.stem")
             _stem(rows, shaped(weight, sizes.width, 1, 2 * rows.sizes[0] - 1, 3), bias, maps[0])
             x = _mean(_blocks(weights, f"{name}.blocks", sizes.width, maps, operands))
@@ -48,36 +48,6 @@ def tfrcnn_kernel(model: Model, sizes: TfrcnnSizes, *, quantised: bool, processo
 
     embedding = len(sizes.branches) * sizes.dense[1]
     return Kernel(body, inputs=[(length,)], outputs=[(classes,), (embedding,)], processor=processor)
-
-
-def _spectrum(waveform: Array, length: int) -> Array:
-    """The unitary Fourier transform as a real and an imaginary row, by one Cooley-Tukey split."""
-    lanes, short = target().lanes, length // _RADIX
-
-    def turns(rows: int, columns: int, period: int, gain: float = 1.0) -> Array:
-        table = gain * np.exp(-2j * np.pi * np.outer(range(rows), range(columns)) / period)
-        return constant(np.stack([table.real, table.imag], axis=1))
-
-    def times(a: list[Value], b: list[Value]) -> list[Value]:
-        return [a[0] * b[0] - a[1] * b[1], a[0] * b[1] + a[1] * b[0]]
-
-    inner, outer = turns(short, short, short), turns(_RADIX, _RADIX, _RADIX)
-    twiddles = turns(_RADIX, short, length, length**-0.5)
-    samples = waveform.part(_MARGIN).reshape(short, _RADIX)
-    phases, spectrum = scratch(_RADIX, 2, lanes), scratch(2, length + 2 * _MARGIN)
-
-    for low in loop(short, lanes):
-        for phase in loop(_RADIX):
-            sums = Sums(2)
-            for i in loop(short):
-                sums.add(samples[i, phase] * inner.vector(i, z, low) for z in (0, 1))
-            phases[phase, 0], phases[phase, 1] = times(sums.values, [twiddles.vector(phase, z, low) for z in (0, 1)])
-        for high in loop(_RADIX):
-            sums, at = Sums(2), _MARGIN + high * short + low
-            for phase in loop(_RADIX):
-                sums.add(times([phases.vector(phase, z) for z in (0, 1)], [outer[high, z, phase] for z in (0, 1)]))
-            spectrum[0, at], spectrum[1, at] = sums.values
-    return spectrum
 
 
 def _stem(rows: Array, weight: np.ndarray, bias: np.ndarray, result: Map) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Union
 
 from llvmlite import ir
@@ -9,6 +10,7 @@ from llvmlite import ir
 from models.inference.jit.trace import emit, target
 
 FLOAT, INT = ir.FloatType(), ir.IntType(32)
+LARGEST_BYTE_SUM = 128  # times 255, it fits 16 bits
 Number = Union["Value", float]
 
 
@@ -41,7 +43,7 @@ class Value:
     __sub__, __rsub__ = _operator("fsub", "sub"), _operator("fsub", "sub", swap=True)
     __truediv__, __rtruediv__ = _operator("fdiv", ""), _operator("fdiv", "", swap=True)
     __floordiv__ = _operator("", "udiv")  # of numbers that are not negative
-    __or__, __lshift__ = _operator("", "or_"), _operator("", "shl")
+    __and__, __or__, __lshift__ = _operator("", "and_"), _operator("", "or_"), _operator("", "shl")
     __lt__, __gt__ = _comparison("<"), _comparison(">")
 
     @property
@@ -169,25 +171,39 @@ def exp(x: Value) -> Value:
     return _function("exp", x)
 
 
+def log(x: Value) -> Value:
+    return _function("log", x)
+
+
 def add_bytes(a: Value, b: Value) -> Value:
     """Add integers as four bytes each, with no carry from one to the next."""
     return Value(emit().bitcast(emit().add(_bytes(a), _bytes(b)), a.ir.type))
 
 
-def add_byte_products(sums: Value, unsigned: Value, signed: Value) -> Value:
-    """Add to each lane of `sums` the dot product of that lane's four unsigned and four signed bytes.
+def add_byte_products(sums: Value, unsigned: Sequence[Value], signed: Sequence[Value]) -> Value:
+    """Add to each lane of `sums` the dot products of that lane's four unsigned and four signed bytes, in each vector.
 
-    Without VNNI, pairs of products saturate at 16 bits. Signed bytes within 64 of zero keep that exact.
+    Without VNNI, the products of each half of a lane are first summed in 16 bits, over all the vectors. That is exact
+    if the half's positive signed bytes add up to `LARGEST_BYTE_SUM` at most, and so do the negative ones.
     """
     lanes, features = sums.lanes, target().features
-    as_bytes = _bytes(unsigned), _bytes(signed)
+    factors = [(_bytes(x), _bytes(w)) for x, w in zip(unsigned, signed, strict=True)]
     if ("avx512vnni" if lanes == 16 else "avxvnni") in features:
-        return intrinsic(f"llvm.x86.avx512.vpdpbusd.{32 * lanes}", sums.ir.type, sums.ir, *as_bytes)
+        for pair in factors:
+            sums = intrinsic(f"llvm.x86.avx512.vpdpbusd.{32 * lanes}", sums.ir.type, sums.ir, *pair)
+        return sums
     name = "llvm.x86.avx512.{}.512" if lanes == 16 else "llvm.x86.avx2.{}"
     by_pairs, by_fours = ("pmaddubs.w", "pmaddw.d") if lanes == 16 else ("pmadd.ub.sw", "pmadd.wd")
     shorts = ir.VectorType(ir.IntType(16), 2 * lanes)
-    pairs = intrinsic(name.format(by_pairs), shorts, *as_bytes)
-    return sums + intrinsic(name.format(by_fours), sums.ir.type, pairs.ir, shorts([1] * shorts.count))
+    halves = reduce(emit().add, (intrinsic(name.format(by_pairs), shorts, *pair).ir for pair in factors))
+    return sums + intrinsic(name.format(by_fours), sums.ir.type, halves, shorts([1] * shorts.count))
+
+
+def join_bytes(floats: Sequence[Value]) -> Value:
+    """Round four vectors of numbers from 0 to 255, and make each one byte of a lane, the lowest first."""
+    # Adding 2^23 leaves a float's nearest integer in its lowest bits. Shifts drop the bits above, but the first's.
+    a, b, c, d = (Value(emit().bitcast((x + 2.0**23).ir, _shaped(INT, x))) for x in floats)
+    return a & 255 | b << 8 | c << 16 | d << 24
 
 
 def _alike(left: Number, right: Number) -> list[ir.Value]:

@@ -30,15 +30,20 @@ def test_one_subroutine_serves_arrays_of_different_shapes():
 
 
 @pytest.mark.parametrize("processor", WITH_BYTES.values(), ids=WITH_BYTES)
-def test_the_largest_bytes_in_use_multiply_without_saturating(processor):
-    signed = np.resize(np.int8([64, 64, 64, 64, -64, -64, -64, -64, 1, -2, 3, -4]), 64)
+def test_the_heaviest_runs_of_bytes_multiply_without_overflow(processor):
+    lanes = np.int8(
+        [[[43, 0, -128, 0], [1, -2, 3, -4]], [[0, 43, 0, 0], [127, 0, 9, -124]], [[21, 21, 127, 1], [0] * 4]]
+    )
+    signed = np.tile(lanes, (1, 8, 1))  # (run, lanes, bytes)
 
     def body(sums):
+        weights = constant(signed.view(np.int32)[..., 0])
         for i in loop(16, target().lanes):
-            sums[i] = to_float(add_byte_products(repeat(7), repeat(-1), constant(signed.view(np.int32)).vector(i)))
+            run = [weights.vector(term, i) for term in range(3)]
+            sums[i] = to_float(add_byte_products(repeat(7), [repeat(-1)] * 3, run))
 
     kernel = Kernel(lambda _, sums: body(sums), inputs=[(1,)], outputs=[(16,)], processor=processor)
-    assert np.array_equal(kernel(np.zeros((1, 1)))[0][0], 7 + 255 * signed.reshape(16, 4).sum(axis=1))
+    assert np.array_equal(kernel(np.zeros((1, 1)))[0][0], 7 + 255 * signed.sum(axis=(0, 2)))
 
 
 def test_halves_round_to_even():
