@@ -21,6 +21,7 @@ _CAUSES = {
     "quiet": "the machine is at rest: the signal is faint and shows no rotation",
     "fallen": "the machine is at rest: the vibration is far below its running level",
 }
+_REST_UNCLEAR = "cannot tell rest from running"
 _IMPACTS = {
     "sway": "irregular impacts come and go at the rate of a bearing's cage",
     "violence": "the signal is violent and full of impacts that nothing explains",
@@ -54,6 +55,16 @@ def give_reason(status: Status, testimony: Testimony) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
+def label_name(label: str) -> str:
+    """A class of the classifier, in words."""
+    words = label.replace("_", " ")
+    return f"{words} damage" if label in PART_NAMES else words
+
+
+def cannot_tell_rest(reason: str) -> bool:
+    return _REST_UNCLEAR in reason
+
+
 def _grounds(testimony: Testimony) -> str:
     _, classifier, lines, baseline, *_ = testimony
     grounds = []
@@ -61,7 +72,7 @@ def _grounds(testimony: Testimony) -> str:
         grounds.append(_sign(lines))
     if classifier.alarmed:
         unnamed = "" if classifier.part or classifier.label not in PART_NAMES else ", but was not shown every part"
-        grounds.append(f"the classifier recognises {classifier.label}{unnamed}")
+        grounds.append(f"the classifier recognises {label_name(classifier.label)}{unnamed}")
     if baseline.alarm.on:
         grounds.append(_rise(baseline))
     if len(grounds) == 1 and baseline.alarm.on and lines.evidence:
@@ -125,13 +136,11 @@ def _doubt(testimony: Testimony) -> str:
     if lines.evidence is None:
         return "there is too little signal to judge yet"
     if activity.motion == "unclear":
-        return (
-            "the signal cannot tell rest from running: it is no more than a sensor's noise or a neighbour's vibration"
-        )
+        return f"the signal {_REST_UNCLEAR}: it is no more than a sensor's noise or a neighbour's vibration"
     if lines.suspect.state.pending:
         return f"{_sign(lines)}; the next look will tell whether that lasts"
     model = (
         "" if classifier.evidence is None or classifier.evidence.familiar else "the model does not know this machine, "
     )
     obstacle = lines.evidence.abstained or "defect lines have not been read yet"
-    return f"no witness can speak yet: {model}{obstacle}, and the baseline is {baseline.evidence.learnt:.0%} learnt"
+    return f"it cannot be judged yet: {model}{obstacle}, and the baseline is {baseline.evidence.learnt:.0%} learnt"

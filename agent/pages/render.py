@@ -8,7 +8,9 @@ from importlib.resources import files
 import jinja2
 from markupsafe import Markup
 
-from agent.pages import chart, figures, wording
+from agent.diagnosis.reasons import label_name
+from agent.pages import advice, wording
+from agent.pages.plots import chart
 
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader("agent.pages"),
@@ -18,8 +20,8 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals.update(wording=wording, figures=figures, grid=f"0 0 {chart.WIDTH} {chart.HEIGHT}")
-_templates.filters.update(number=wording.number, moment=wording.moment, count="{:,}".format)
+_templates.globals.update(wording=wording, has_its_line=advice.has_its_line, grid=f"0 0 {chart.WIDTH} {chart.HEIGHT}")
+_templates.filters.update(number=wording.number, label=label_name, moment=wording.moment, count="{:,}".format)
 
 
 def render(template: str, *, script: str | None = None, **values: object) -> bytes:

@@ -2,46 +2,50 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-
 from agent.core.events import Event
+from agent.core.evidence.waveform import Moment, Waveform
+from agent.core.machines.summary import Summary
+from agent.core.machines.verdict import MachineVerdict
 from agent.core.view import SensorView
-from agent.pages import figures
-from agent.pages.chart import Chart
-from agent.pages.images import Heatmap, tfcf_pictures
+from agent.diagnosis.machine import Machine
+from agent.pages.detail import Detail, describe
+from agent.pages.plots.chart import Chart
+from agent.pages.plots.images import Heatmap, tfcf_pictures
+from agent.pages.plots.moments import FEWEST_SAMPLES, axis_of
+from agent.pages.plots.spectrum import spectrum
+from agent.pages.ranking import place_of
 from agent.pages.render import render
-from agent.pages.wording import rank, standing
+from agent.pages.wording import standing
 from models.writing import replacing
 
 MOST_SECTIONS = 100  # further items, the least worrying, are only listed
 _MOST_ALARMS = 40
-_FEWEST_SAMPLES = 16  # that are worth drawing
-_WAVEFORM_SECONDS = 0.5  # short enough to tell impacts apart
+_PICTURE_SECONDS = 0.5  # from the start of the waveform, which is the part that is drawn
 
 
 @dataclass(frozen=True)
 class ReportItem:
-    """One file, or one sensor of a history. `samples` (n,) is an excerpt of the axis that the verdict names."""
+    """One recording, or one sensor of a history. `machine` is its machine's last verdict."""
 
-    source: str
+    title: str
     view: SensorView
-    events: Sequence[Event]
-    samples: np.ndarray
-    rate: float
-    unit: str
+    events: Sequence[Event] = ()
+    waveforms: Mapping[Moment, Waveform] = field(default_factory=dict)
+    facts: Machine = field(default_factory=Machine)
+    machine: MachineVerdict | None = None
 
 
 @dataclass(frozen=True)
 class _Section:
-    item: ReportItem
-    trend: figures.TrendFigure | None
+    title: str
+    detail: Detail
     alarms: Sequence[Event]
     alarms_left_out: int
-    charts: Sequence[Chart]
+    spectrum: Chart | None
     pictures: Sequence[Heatmap]
 
 
@@ -49,10 +53,12 @@ def write_report(
     path: Path, items: Iterable[ReportItem], *, history: bool = False, refused: Sequence[tuple[str, str]] = ()
 ) -> None:
     """Write the items, worst first. A `history` also gets its trends and alarms; `refused` holds (source, why)."""
-    ranked = sorted(items, key=lambda item: rank(item.view.verdict))
+    ranked = sorted(items, key=lambda item: place_of(item.view.sensor, item.view.verdict, item.machine))
+    machines = {item.machine.name: item.machine for item in ranked if item.machine}
     page = render(
         "report.html",
         items=ranked,
+        machines=list(machines.values()),
         sections=[_section(item, history=history) for item in ranked[:MOST_SECTIONS]],
         tally=Counter(standing(item.view.verdict) for item in ranked),
         history=history,
@@ -64,18 +70,23 @@ def write_report(
 
 
 def _section(item: ReportItem, *, history: bool) -> _Section:
+    view = item.view
     alarms = [event for event in item.events if history and _is_alarm(event)]
     shown = alarms if len(alarms) <= _MOST_ALARMS else alarms[: _MOST_ALARMS // 2] + alarms[-_MOST_ALARMS // 2 :]
-    trend = figures.trend(item.view, alarms=[event.time for event in shown]) if history else None
-    charts, pictures = [], []
-    if len(item.samples) >= _FEWEST_SAMPLES:
-        start = item.samples[: max(round(_WAVEFORM_SECONDS * item.rate), _FEWEST_SAMPLES)]
-        charts = [
-            figures.waveform(start, rate=item.rate, unit=item.unit),
-            figures.spectrum(item.samples, rate=item.rate, unit=item.unit),
-        ]
-        pictures = tfcf_pictures(start, rate=item.rate)
-    return _Section(item, trend, shown, len(alarms) - len(shown), charts, pictures)
+    detail = describe(
+        Summary(view.sensor, item.machine.name if item.machine else None, view.verdict),
+        source="history" if history and len(view.trend) > 1 else "recording",
+        facts=item.facts,
+        machine=item.machine,
+        view=view,
+        waveforms=item.waveforms,
+        alarms=[event.time for event in shown],
+    )
+    whole_band, pictures = None, []
+    if (latest := item.waveforms.get("now")) and len(samples := axis_of(latest, view.verdict)) >= FEWEST_SAMPLES:
+        whole_band = spectrum(samples, rate=latest.rate, unit=latest.unit)
+        pictures = tfcf_pictures(samples[: round(_PICTURE_SECONDS * latest.rate)], rate=latest.rate)
+    return _Section(item.title, detail, shown, len(alarms) - len(shown), whole_band, pictures)
 
 
 def _is_alarm(event: Event) -> bool:

@@ -1,79 +1,117 @@
-"""The status page: the fleet, worst first, beside one sensor in full.
+"""The status page: the plant, worst first, beside one machine and one of its sensors in full.
 
-Searching and paging happen here and not in the browser, so a page costs about the same for any size of fleet.
+Searching and paging happen here and not in the browser, so a page is the same size for any size of fleet.
 """
 
 import math
 import re
+import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
+from collections.abc import Mapping
+from itertools import chain
+from typing import Protocol
 from urllib.parse import urlencode
 
+from agent.config.settings import Settings
+from agent.core.evidence.waveform import Moment, Waveform
+from agent.core.frames.rejected import Refusal
+from agent.core.machines.plant import Plant
 from agent.core.view import SensorView
 from agent.diagnosis.verdict import Verdict
+from agent.pages.detail import Detail, describe
+from agent.pages.listing import Listing, Row
 from agent.pages.render import render
-from agent.pages.wording import headline, rank, standing
 
-PAGE_SIZE = 100
+PAGE_SIZE = 50
 
-
-def respond(
-    path: str,
-    query: Mapping[str, str],
-    verdicts: Callable[[], Mapping[str, Verdict]],
-    view: Callable[[str], SensorView | None],
-    expected: Iterable[str] = (),
-) -> tuple[int, str, bytes]:
-    """Answer a GET with (status, content type, body). The query may hold `q`, `state`, `page` and `sensor`."""
-    if path != "/":
-        return 404, "text/plain; charset=utf-8", b"Not found. Try /, /metrics, /healthz or /readyz.\n"
-    fleet = verdicts()
-    asked = {name: query.get(name, "") for name in ("q", "state", "page", "sensor")}
-    found = _search(fleet, words=asked["q"].casefold().split(), state=asked["state"])
-    pages = max(1, math.ceil(len(found) / PAGE_SIZE))
-    page = min(int(asked["page"]), pages) if re.fullmatch(r"[1-9][0-9]{0,8}", asked["page"]) else 1
-    listed = found[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
-    selected = asked["sensor"] or (listed[0] if listed else None)
-    detail = view(selected) if selected else None
-
-    def link(**changes: object) -> str:
-        # Relative, so that the page also works under a reverse proxy's prefix.
-        return "?" + urlencode({name: value for name, value in (asked | changes).items() if value})
-
-    body = render(
-        "status.html",
-        script="status.js",
-        asked=asked,
-        link=link,
-        tally=Counter(map(standing, fleet.values())),
-        rows=[(sensor, fleet[sensor]) for sensor in listed],
-        found=len(found),
-        unheard=[sensor for sensor in expected if sensor not in fleet],
-        page=page,
-        pages=pages,
-        selected=selected,
-        detail=detail,
-    )
-    return 404 if asked["sensor"] and not detail else 200, "text/html; charset=utf-8", body
+_NO_PLANT = Plant()
+_STARTING = frozenset({"models", "group", "state"})  # the troubles that precede the reading of the checkpoints
 
 
-def _search(fleet: Mapping[str, Verdict], *, words: list[str], state: str) -> list[str]:
-    """The sensors listed under `state` whose id or headline holds every word, worst first."""
+class Watcher(Protocol):
+    """What the page asks of the agent."""
 
-    def matches(sensor: str, verdict: Verdict) -> bool:
-        text = f"{sensor} {headline(verdict)} {verdict.severity or ''}".casefold()
-        return all(word in text for word in words)
-
-    found = [
-        sensor
-        for sensor, verdict in fleet.items()
-        if (not state or standing(verdict) == state) and (not words or matches(sensor, verdict))
-    ]
-    return sorted(found, key=lambda sensor: (rank(fleet[sensor]), _natural(sensor)))
+    def troubles(self) -> Mapping[str, str]: ...
+    def plant(self) -> Plant | None: ...
+    def verdicts(self) -> Mapping[str, Verdict]: ...
+    def refusals(self) -> Mapping[str, Refusal]: ...
+    def view(self, sensor: str) -> SensorView | None: ...
+    def waveforms(self, sensor: str) -> Mapping[Moment, Waveform]: ...
 
 
-@lru_cache(maxsize=2**16)
-def _natural(sensor: str) -> str:
-    """A sort key that puts pump-2 before pump-10."""
-    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(12), sensor.casefold())
+class StatusPage:
+    """For any thread."""
+
+    def __init__(self, agent: Watcher, settings: Settings) -> None:
+        self._agent, self._settings = agent, settings
+        self._listing = Listing(settings.config_for, settings.listed)
+        self._listing_lock = threading.Lock()
+        self._shown = False  # whether a page has listed the fleet, which is then no longer half read
+
+    def respond(self, path: str, query: Mapping[str, str]) -> tuple[int, str, bytes]:
+        """Answer a GET with (status, content type, body)."""
+        if path != "/":
+            return 404, "text/plain; charset=utf-8", b"Not found. Try /, /metrics, /healthz or /readyz.\n"
+        asked = {name: query.get(name, "") for name in ("q", "state", "page", "machine", "sensor")}
+        troubles = self._agent.troubles()  # first, so that it is not called ready with the verdicts from before
+        plant, verdicts, refusals = self._agent.plant(), self._agent.verdicts(), dict(self._agent.refusals())
+        nameless = refusals.pop("", None)
+        starting = not (_STARTING.isdisjoint(troubles) or (plant and plant.sensors) or (verdicts and self._shown))
+        self._shown |= not starting
+        with self._listing_lock:
+            self._listing.update(verdicts, plant or _NO_PLANT, refusals)
+            everything = [] if starting else self._listing.rows
+            named = None if starting else self._listing.find(machine=asked["machine"], sensor=asked["sensor"])
+
+        matching = _search(everything, words=asked["q"].casefold().split())
+        found = [row for row in matching if asked["state"] in row.filters] if asked["state"] else matching
+        pages = max(1, math.ceil(len(found) / PAGE_SIZE))
+        page = min(int(asked["page"]), pages) if re.fullmatch(r"[1-9][0-9]{0,8}", asked["page"]) else 1
+        rows = found[(page - 1) * PAGE_SIZE : page * PAGE_SIZE]
+        chosen = asked["sensor"] or asked["machine"]
+        selected = named if chosen else next(iter(rows), None)
+
+        def link(**changes: object) -> str:
+            # Relative, so that the page also works under a reverse proxy's prefix.
+            return "?" + urlencode({name: value for name, value in (asked | changes).items() if value})
+
+        body = render(
+            "status.html",
+            script="status.js",
+            asked=asked,
+            link=link,
+            troubles=list(troubles.values()),
+            starting=starting,
+            whole_group=plant is not None,
+            nameless=nameless,
+            faults=sum(row.standing == "fault" for row in everything),
+            is_empty=not everything,
+            matching=len(matching),
+            tally=Counter(chain.from_iterable(row.filters for row in matching)),
+            rows=rows,
+            found=len(found),
+            page=page,
+            pages=pages,
+            chosen=chosen,
+            selected=selected,
+            detail=self._detail(selected, asked["sensor"]) if selected else None,
+        )
+        return 404 if chosen and not (selected or starting) else 200, "text/html; charset=utf-8", body
+
+    def _detail(self, row: Row, sensor: str) -> Detail:
+        summary = next((one for one in row.sensors if one.sensor == sensor), row.sensors[0])
+        view = self._agent.view(summary.sensor)
+        return describe(
+            summary,
+            source="stream",
+            facts=self._settings.config_for(summary.sensor).machine_facts,
+            machine=row.verdict,
+            view=view,
+            waveforms=self._agent.waveforms(summary.sensor) if view else {},
+        )
+
+
+def _search(rows: list[Row], *, words: list[str]) -> list[Row]:
+    for word in words:
+        rows = [row for row in rows if word in row.text]
+    return rows

@@ -8,10 +8,11 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from agent.config.settings import Settings
 from agent.core.evidence.waveform import Moment, Waveform
+from agent.core.frames.rejected import Refusal
 from agent.core.machines.plant import Plant
 from agent.core.view import SensorView
 from agent.diagnosis.verdict import Verdict
-from agent.pages.status import respond
+from agent.pages.status import StatusPage
 from agent.service.evidence.viewer import Viewer
 from agent.service.http import Response, Server
 from agent.service.metrics import render_agent, render_listed, render_machines, render_meters, render_sensors
@@ -28,13 +29,13 @@ class Agent:
     """`run` blocks; everything else may be used from any thread. The HTTP port is taken at once."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
         self._members = make_members(settings)
         self._listed_series = render_listed(settings.listed)
         self._viewer = Viewer(settings.kafka)
         self._board = Board(settings, self.partitions)
         self._machine_of = lru_cache(settings.worker.max_sensors)(lambda sensor: settings.config_for(sensor).machine)
         self._stopping = threading.Event()
+        self._status_page = StatusPage(self, settings)
         self._page_slots = threading.Semaphore(_MOST_PAGES)
         self._server = Server(settings.http, self._route)
         self.address = f"{settings.http.listen.rpartition(':')[0]}:{self._server.server_address[1]}"
@@ -57,7 +58,10 @@ class Agent:
 
     @property
     def ready(self) -> bool:
-        return not self._members.report().troubles
+        return not self.troubles()
+
+    def troubles(self) -> dict[str, str]:
+        return self._members.report().troubles
 
     def partitions(self) -> frozenset[int]:
         """Those of the frames topic that this agent holds. It waits for nothing, and may be two seconds old."""
@@ -70,6 +74,10 @@ class Agent:
     def plant(self) -> Plant | None:
         """Every agent's sensors and machines, once they have been read. It stays the same object until it changes."""
         return self._board.plant
+
+    def refusals(self) -> dict[str, Refusal]:
+        """Of the sensors whose latest frames were rejected. Frames that name none are under the empty id."""
+        return {sensor: refusal for part in self._members.ask(Watch.refusals) for sensor, refusal in part.items()}
 
     def view(self, sensor: str) -> SensorView | None:
         views = filter(None, self._members.ask(Watch.view, sensor))
@@ -88,7 +96,7 @@ class Agent:
         if path == "/healthz":
             return _probe_response([f"the {loop} is stuck" for loop in self._members.report().stalled])
         if path == "/readyz":
-            return _probe_response(list(self._members.report().troubles.values()))
+            return _probe_response(list(self.troubles().values()))
         return self._page(path, query)
 
     def _page(self, path: str, query: dict[str, str]) -> Response:
@@ -96,7 +104,7 @@ class Agent:
         if not self._page_slots.acquire(blocking=False):
             return _probe_response(["too many pages are being made; try again"])
         try:
-            return respond(path, query, self.verdicts, self.view, self._settings.listed)
+            return self._status_page.respond(path, query)
         finally:
             self._page_slots.release()
 

@@ -32,7 +32,7 @@ def diagnose(
     from agent.recordings.entry import Entry
     from agent.recordings.manifest import read_manifest
     from bearingwatch.offline.configuration import configuration
-    from bearingwatch.offline.diagnoser import Diagnoser, Story
+    from bearingwatch.offline.diagnoser import Diagnoser
     from bearingwatch.offline.output import print_json, print_table
 
     if not (files or manifest):
@@ -51,6 +51,7 @@ def diagnose(
     if report:
         from agent.pages.report import write_report
 
-        write_report(report, map(Story.report_item, diagnoser.stories), history=history, refused=refused)
+        items = [story.report_item(diagnoser.machines) for story in diagnoser.stories]
+        write_report(report, items, history=history, refused=refused)
     if refused:
         raise typer.Exit(2)

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import count, islice
 from typing import TYPE_CHECKING
@@ -18,8 +18,6 @@ from agent.core.frames.frame import Frame
 from agent.core.machines.summary import Summary, summarise
 from agent.core.machines.verdict import MachineVerdict
 from agent.core.sensor import Sensor
-from agent.core.trend import TrendPoint, trend_point
-from agent.core.view import SensorView
 from agent.diagnosis.bearings import parse_bearings
 from agent.diagnosis.machine import Machine
 from agent.diagnosis.measure import measure
@@ -28,12 +26,13 @@ from agent.diagnosis.verdict import IsoClass, Verdict
 from agent.recordings.entry import Entry
 from agent.recordings.recording import Recording, open_recording
 from agent.text import printable
+from bearingwatch.offline.story import Story
 from bearingwatch.offline.survey import Survey
 from bearingwatch.offline.tally import Tally
+from bearingwatch.offline.titles import title_of
 from models.errors import UserError
 
 if TYPE_CHECKING:
-    from agent.pages.report import ReportItem
     from models.inference import Classifier
 
 _BATCH_SECONDS = 12.0
@@ -49,23 +48,6 @@ class Result:
     events: list[Event]
     summary: Summary
     machine: MachineVerdict | None = None  # once this recording is taken in
-
-
-@dataclass
-class Story:
-    """What a report tells of one file, or of one sensor's history. `excerpt` is the end of its signal."""
-
-    view: SensorView
-    excerpt: Frame
-    events: list[Event] = field(default_factory=list)
-    trend: list[TrendPoint] = field(default_factory=list)
-
-    def report_item(self) -> "ReportItem":
-        from agent.pages.report import ReportItem
-
-        view, excerpt = replace(self.view, sensor=printable(self.view.sensor), trend=tuple(self.trend)), self.excerpt
-        samples = dict(zip(excerpt.axes, excerpt.samples, strict=True)).get(view.verdict.axis or "", excerpt.samples[0])
-        return ReportItem(view.sensor, view, self.events, samples, excerpt.rate, excerpt.unit)
 
 
 @dataclass(frozen=True)
@@ -115,10 +97,11 @@ class Diagnoser:
         sensor = fleet.sensors[name]
         events = played.events + fleet.conclude(name)
         verdict = self._of_whole(sensor, played)
+        summary = replace(summarise(sensor, machine=machine, verdict=verdict), sensor=place)
         if self._narrate:
-            view = replace(sensor.view(), verdict=verdict)
-            self.stories.append(Story(view, played.excerpt, events, list(view.trend)))
-        return Result(verdict, events, replace(summarise(sensor, machine=machine, verdict=verdict), sensor=place))
+            self.stories.append(Story(title_of(entry)))
+            self.stories[-1].add(sensor, summary, events, played.excerpt, time=entry.time)
+        return Result(verdict, events, summary)
 
     def each(self, sources: Sequence[Recording | Entry]) -> Iterator[Result | UserError]:
         survey = self._new_survey(sources, history=False)
@@ -176,15 +159,10 @@ class Diagnoser:
         played = self._play(fleet, name, source, self._config_for(name))
         sensor = fleet.sensors[name]
         verdict = self._of_whole(sensor, played)
+        summary = summarise(sensor, machine=machine, verdict=verdict)
         if self._narrate:
-            view = replace(sensor.view(), verdict=verdict)
-            story = stories.setdefault(name, Story(view, played.excerpt))
-            story.view = view
-            if verdict.state != "stopped":  # a machine at rest shows nothing of its bearing
-                story.excerpt = played.excerpt
-            story.events += played.events
-            story.trend += filter(None, [trend_point(entry.time, verdict)])
-        return Result(verdict, played.events, summarise(sensor, machine=machine, verdict=verdict))
+            stories.setdefault(name, Story(name)).add(sensor, summary, played.events, played.excerpt, time=entry.time)
+        return Result(verdict, played.events, summary)
 
     def _of_whole(self, sensor: Sensor, played: _Played) -> Verdict:
         """The verdict as the recording ends, with the levels of all of it and whatever must be said of the file."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import msgspec
 
 from agent.config.fields import format_time
+from agent.core.machines.plant import Concern, machine_concern
 from agent.core.machines.verdict import MachineVerdict
 from agent.diagnosis.verdict import Verdict
 from agent.recordings.entry import Entry
@@ -25,7 +26,7 @@ _COLOURS = {
     "fault": "bold red",
     "sensor_fault": "magenta",
 }
-_MACHINE_FIELDS = ("name", "state", "damaged_at", "candidates")
+_MACHINE_FIELDS = ("name", "state", "severity", "damaged_at", "candidates", "reason")
 _UNWRAPPED = 10_000  # columns, for a pipe
 
 
@@ -64,7 +65,7 @@ def print_table(results: Results, *, total: int, history: bool) -> Refusals:
     taken_in = sorted(rows, key=lambda row: row[0].time or 0.0) if history else rows
     if machines := {result.machine.name: result.machine for _, result in taken_in if result.machine}:
         print()
-        _print([_machine_cells(machine) for machine in machines.values()])
+        _print([_machine_cells(machine) for machine in sorted(machines.values(), key=_concern, reverse=True)])
     if refused:
         print(f"\n{len(refused):,} of {total:,} could not be assessed.")
     return refused
@@ -93,6 +94,10 @@ def _cells(entry: Entry, verdict: Verdict, *, history: bool) -> dict[str, _Cell]
         where = {"Recording": _Cell(entry.name), "Sensor": _Cell(sensor_and_channel(entry))}
     state = _Cell(_standing(verdict), _colour(verdict))
     return where | {"State": state, "RMS": _Cell(_level(verdict)), "Why": _Cell(verdict.reason)}
+
+
+def _concern(machine: MachineVerdict) -> Concern:
+    return machine_concern(machine, [])
 
 
 def _machine_cells(machine: MachineVerdict) -> dict[str, _Cell]:

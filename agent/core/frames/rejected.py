@@ -1,6 +1,6 @@
 """Why a record is no frame."""
 
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 Reason = Literal[
     "empty", "too_large", "too_deep", "not_json", "bad_field", "bad_sensor", "bad_rate", "bad_length", "not_finite"
@@ -14,3 +14,11 @@ class Rejected(Exception):
     def __init__(self, reason: Reason, message: str) -> None:
         super().__init__(message)
         self.reason = reason
+
+
+class Refusal(NamedTuple):
+    """So many `frames` of one sensor in a row were rejected. `why` and the wall `time` are of the latest."""
+
+    why: str
+    frames: int
+    time: float

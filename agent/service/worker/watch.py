@@ -20,7 +20,7 @@ from agent.core.evidence.waveform import Waveform
 from agent.core.fleet import Fleet
 from agent.core.frames.decode import Decoder, sensor_of
 from agent.core.frames.frame import Frame
-from agent.core.frames.rejected import Rejected
+from agent.core.frames.rejected import Refusal, Rejected
 from agent.core.view import SensorView
 from agent.diagnosis.verdict import Verdict
 from agent.service.checkpoints.roster import Roster
@@ -32,6 +32,7 @@ from agent.service.transport.outbox import Reject
 from agent.service.worker import silence
 from agent.service.worker.endings import Endings
 from agent.service.worker.obeying import obey
+from agent.service.worker.refusals import Refusals, sender_of
 from agent.service.worker.suspicion import Suspicion, try_on_a_copy
 from models.inference import Classifier
 
@@ -55,7 +56,7 @@ class Outcome:
 
 
 class Watch:
-    """Driven by the worker alone; `verdicts`, `view` and `waveform` are for any thread."""
+    """Driven by the worker alone; `verdicts`, `view`, `waveform` and `refusals` are for any thread."""
 
     def __init__(
         self,
@@ -77,6 +78,7 @@ class Watch:
         self._outcome = Outcome()
         self._endings = Endings()
         self._latest = Latest()
+        self._refusals = Refusals()
         self._recheck_at = 0.0
         self.fleet = Fleet(self._config_for, classifier_for, executor)
         self.fleet.sightings.wanted = True
@@ -95,7 +97,11 @@ class Watch:
                 return None
             return self._latest.get(name) or Waveform.so_far(sensor.cutter.stretch, sensor.verdict())
 
+    def refusals(self) -> dict[str, Refusal]:
+        return self._refusals.current()
+
     def assign(self, partitions: frozenset[int]) -> None:
+        self._refusals.keep_only(partitions)
         self.roster.assign(partitions)
         self._share.room(len(self.roster.places), 0)
         self._endings.assign(set(self.roster.places))
@@ -208,7 +214,10 @@ class Watch:
         return None
 
     def _reject(self, record: ConsumerRecord, reason: str, message: str) -> None:
-        self._outcome.rejects.append(Reject(record, reason, message[:_LONGEST_MESSAGE]))
+        why, name = message[:_LONGEST_MESSAGE], sender_of(record, self._decoder)
+        self._outcome.rejects.append(Reject(record, reason, why))
+        patience = silence.patience(self.fleet.sensors.get(name), least=self._settings.worker.silent_after)
+        self._refusals.note(name, why, partition=record.partition, lasts=patience)
 
     def _admit(self, record: ConsumerRecord, frame: Frame) -> bool:
         name, places, most = frame.sensor, self.roster.places, self._settings.worker.max_sensors
@@ -216,6 +225,7 @@ class Watch:
             self._reject(record, "too_many_sensors", f"this agent has {most} sensors: worker.max_sensors")
             return False
         self._heard.add(name)
+        self._refusals.clear(name)
         if not self.roster.admit(name, record, keyed=sensor_of(record.key) == name):
             return False
         self._endings.hear(frame, sent=record.timestamp / 1000)

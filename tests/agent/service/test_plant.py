@@ -30,5 +30,4 @@ def test_a_listed_sensor_is_judged_by_its_row_and_one_that_never_sends_is_shown(
     wait_committed(kafka)
     assert agent.metric("fault", sensor="pump/de", fault="outer_race") == 1
     assert agent.metric("sensor_listed", sensor="<b>typo", machine='Pump "7"') == 1
-    unheard = agent.get("/")[1].partition('id="unheard"')[2].partition("</p>")[0]
-    assert "&lt;b&gt;typo" in unheard and "pump/de" not in unheard
+    assert "It is on the asset list, but no frame of it has come." in agent.get("/?sensor=%3Cb%3Etypo")[1]

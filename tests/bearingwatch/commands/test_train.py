@@ -49,7 +49,7 @@ def test_a_fine_tuned_model_knows_its_machine_and_abstains_on_another(tmp_path):
     verdicts = [json.loads(line) for line in output.splitlines()]
     assert [verdict["classifier"]["familiar"] for verdict in verdicts] == [True, True, False]
     assert [verdict["severity"] for verdict in verdicts] == [None, "warning", None]
-    assert "recognises inner_race, but was not shown every part" in verdicts[1]["reason"]
+    assert "recognises inner race damage, but was not shown every part" in verdicts[1]["reason"]
     assert verdicts[1]["classifier"]["label"] == "inner_race"
 
 

@@ -40,4 +40,5 @@ def test_a_machine_gets_its_last_verdict_in_time(capsys):
     assert table(capsys, rows, history=True)[-1] == "rig fault (warning) b1 It is at b1."
     print_json([rows[0], row()])
     machines = [json.loads(line)["machine"] for line in capsys.readouterr().out.splitlines()]
-    assert machines == [{"name": "rig", "state": "fault", "damaged_at": ["b1"], "candidates": []}, None]
+    blame = {"damaged_at": ["b1"], "candidates": [], "reason": "It is at b1."}
+    assert machines == [{"name": "rig", "state": "fault", "severity": "warning", **blame}, None]

@@ -1,43 +1,27 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.pages import figures
-from agent.pages.chart import HEIGHT, WIDTH, time_axis, value_axis
-from tests.support.pages import START, make_view
-
-
-def plotted(chart):
-    """The curve's points, read back in the axes' units."""
-    columns, rows = np.array(chart.path[1:].split(), int).reshape(-1, 2).cumsum(axis=0).T
-    x, y = chart.x, chart.y
-    return x.low + columns / WIDTH * (x.high - x.low), y.high - rows / HEIGHT * (y.high - y.low)
+from agent.pages.plots.chart import line_chart, span_axis, time_axis, value_axis
+from agent.pages.plots.spectrum import spectrum
+from tests.support.pages import plotted
 
 
 def test_a_lone_impact_survives_the_thinning_of_a_long_waveform():
     samples = np.zeros(1_000_000, np.float32)
     samples[654_321] = -3
-    seconds, values = plotted(figures.waveform(samples, rate=1e6, unit="g"))
+    chart = line_chart(np.arange(1e6) / 1e6, samples, title="", unit="g", x=span_axis(0, 1), y=value_axis(samples))
+    seconds, values = plotted(chart)
     assert len(values) < 1100
     assert (seconds[values.argmin()], values.min()) == pytest.approx((0.654, -3), abs=0.01)
 
 
 def test_a_tone_stands_at_its_frequency_and_level_whatever_its_offset():
     tone = 1 + 0.1 * np.sin(2 * np.pi * 1500 * np.arange(12000) / 12000)
-    hz, db = plotted(figures.spectrum(tone, rate=12000, unit="g"))
+    hz, db = plotted(spectrum(tone, rate=12000, unit="g"))
     assert hz[db.argmax()] == pytest.approx(1500, abs=6)
     assert db.max() == pytest.approx(-20, abs=0.5)
-
-
-def test_a_trend_shades_each_state_for_as_long_as_it_lasted():
-    view = make_view("pump", points=10)
-    points = view.trend[:6] + tuple(point._replace(state="fault") for point in view.trend[6:])
-    trend = figures.trend(replace(view, trend=points))
-    assert [chart.title for chart in trend.charts] == ["Acceleration RMS", "Rise over the baseline", "Kurtosis"]
-    assert trend.charts[0].bands == [(START, START + 3600, "healthy"), (START + 3600, START + 5400, "fault")]
 
 
 @given(st.lists(st.floats(-(2.0**50), 2.0**50, width=32), min_size=1), st.sampled_from([(), (0.0,)]))

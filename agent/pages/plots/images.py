@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from agent.pages.chart import Scale, span_axis
+from agent.pages.plots.chart import Scale, span_axis
 from models.inference.cpu.tfcf import fast_tfcf
 from models.resampling import resample
 

@@ -87,10 +87,10 @@ def span_axis(low: float, high: float, *, unit: str = "") -> Scale:
     return Scale(low, high, [(tick, f"{number(tick)} {unit}".strip()) for tick in ticks])
 
 
-def value_axis(values: np.ndarray, *, include: Sequence[float] = (0.0,)) -> Scale:
+def value_axis(values: np.ndarray, *, include: Sequence[float] = (0.0,), most_ticks: int = _MOST_TICKS) -> Scale:
     """An axis that ends on round numbers and holds `values`. What it must `include` keeps noise from looking large."""
     low, high = float(min([values.min(), *include])), float(max([values.max(), *include]))
-    step = _round_step((high - low or abs(high) or 1.0) / (_MOST_TICKS - 1))
+    step = _round_step((high - low or abs(high) or 1.0) / (most_ticks - 1))
     first = math.floor(low / step)
     last = max(math.ceil(high / step), first + 1)
     return Scale(first * step, last * step, [(n * step, number(n * step)) for n in range(first, last + 1)])

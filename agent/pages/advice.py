@@ -1,0 +1,118 @@
+"""What the reader should do next about a sensor."""
+
+from typing import Literal
+
+from agent.core.machines.verdict import MachineVerdict
+from agent.diagnosis import reasons
+from agent.diagnosis.parameters import DEFAULTS
+from agent.diagnosis.verdict import Condition, Verdict
+from agent.pages.wording import PARTS, Standing, duration, is_watched, state_of
+
+Source = Literal["stream", "history", "recording"]
+
+_PLAIN_ROW_DB = DEFAULTS.named_db - DEFAULTS.suspect_db
+_NOT_WATCHED: dict[Standing, str] = {
+    "sensor_fault": "Check the sensor, its cable and its data format.",
+    "silent": "Check the sensor's power and its link. If its frames do reach Kafka, look among the rejected ones.",
+    "refused": "Its power and link are working. Mend the frames at the gateway, or describe them in [[sensors]].",
+    "unheard": "Check its id, letter for letter, and its gateway.",
+}
+_REMEDIES: dict[Condition, str] = {
+    "unbalance": "Look for dirt or lost material on the rotor, and balance it.",
+    "misalignment": "Check the coupling, and align the shafts.",
+    "looseness": "Check the holding-down bolts, the base and the bearing's fit.",
+    "friction": "Check the lubrication; on a pump, check for cavitation too.",
+}
+_FOLLOW_UP: dict[Source, str] = {
+    "stream": "Watch the trend",
+    "history": "Keep recording it, and watch the trend",
+    "recording": "Record it again within days",
+}
+_WHERE_TO_GIVE: dict[Source, str] = {
+    "stream": "in its row of the asset list, or in its [[sensors]] entry",
+    "history": "in the manifest, or as options of diagnose",
+    "recording": "in the manifest, or as options of diagnose",
+}
+
+
+def advice(
+    sensor: str, verdict: Verdict, *, source: Source, learn: float, machine: MachineVerdict | None = None
+) -> list[str]:
+    """Steps, the most pressing first. `learn` is the running time, in seconds, that a baseline takes."""
+    steps = _about_alarm(sensor, verdict, source, machine) if verdict.severity else []
+    if not is_watched(verdict):
+        blind = "nothing shows whether the damage grows" if verdict.severity else "the bearing is not being watched"
+        return [*steps, f"{_NOT_WATCHED[state_of(verdict)]} Until then, {blind}."]
+    if verdict.condition:
+        steps.append(_REMEDIES[verdict.condition])
+    elif verdict.condition_evidence and not verdict.severity:
+        steps.append("Have this machine looked at on the next round: its vibration is high, and fits no usual cause.")
+    if verdict.state == "suspect":
+        steps.append(f"Not an alarm. Check this bearing on the next round. {_FOLLOW_UP[source]}.")
+    if verdict.state == "unknown":
+        steps += _to_get_a_verdict(verdict, source, learn)
+    lines = verdict.defect_lines
+    if verdict.state in ("suspect", "anomalous") and lines and lines.row and not lines.bearing and not lines.lines:
+        steps.append(f"To have the part named, give its bearing and its rpm {_WHERE_TO_GIVE[source]}.")
+    return steps
+
+
+def has_its_line(verdict: Verdict) -> bool:
+    """Whether the envelope spectrum bears out the part that is named."""
+    lines = verdict.defect_lines
+    if lines and lines.lines:
+        return any(line.part == verdict.fault and line.found_hz and not line.interference for line in lines.lines)
+    return bool(lines and lines.row and lines.row.strength_db > _PLAIN_ROW_DB)
+
+
+def _about_alarm(sensor: str, verdict: Verdict, source: Source, machine: MachineVerdict | None) -> list[str]:
+    if machine and (elsewhere := _about_neighbours(sensor, machine)):
+        return [elsewhere]
+    if verdict.severity == "critical":
+        return [f"Inspect this machine {'before it runs again' if verdict.state == 'stopped' else 'now'}."]
+    follow_up = f"{_FOLLOW_UP[source]} to see how fast it grows." if is_watched(verdict) else "Measure it by hand."
+    if not verdict.fault:
+        return [follow_up if verdict.condition else f"Check lubrication, mounting and load. {follow_up}"]
+    if not has_its_line(verdict):
+        doubt = f"No line of the {PARTS[verdict.fault].lower()} shows in the envelope spectrum"
+        return [f"{doubt}, so confirm the damage before replacing this bearing. {follow_up}"]
+    if verdict.outlook and verdict.outlook.hours:
+        return [f"Plan to replace this bearing within {duration(verdict.outlook.hours[0])} of running."]
+    return [f"Plan to replace this bearing. {follow_up}"]
+
+
+def _about_neighbours(sensor: str, machine: MachineVerdict) -> str | None:
+    """For an alarm that is, or may be, another bearing's."""
+    if sensor in machine.damaged_at:
+        return None
+    if sensor in machine.candidates:
+        return f"The damage is at one of {', '.join(machine.candidates)}. Check each before replacing any."
+    if source := next((damage.sensor for damage in machine.damage if sensor in damage.heard_at), None):
+        return f"This sensor hears the damaged bearing at {source}. Repair that one, and then look here again."
+    if source := next((leftover.source for leftover in machine.leftovers if leftover.sensor == sensor), None):
+        return f"This sensor heard the bearing at {source}, whose alarm has ended. This bearing needs no work."
+    if machine.waiting_for:
+        return "It may be hearing a neighbour. Wait for the machine's other sensors before replacing this bearing."
+    return None
+
+
+def _to_get_a_verdict(verdict: Verdict, source: Source, learn: float) -> list[str]:
+    lines, where = verdict.defect_lines, _WHERE_TO_GIVE[source]
+    if lines is None:
+        if source != "stream":
+            return ["Record at least 3 seconds of the running machine."]
+        return ["Wait: the first verdict takes 3 seconds of unbroken signal, or a whole burst and 5 minutes at most."]
+    if reasons.cannot_tell_rest(verdict.reason):
+        if verdict.levels and verdict.levels.unit == "raw":
+            return [f"Give its unit, and its scale if it sends counts, {where}. Then its level can tell."]
+        return [f"If the machine is running, check that the sensor is fixed to the housing, and its scale {where}."]
+    if not lines.abstained:
+        return ["Wait for the next few seconds of signal, or the next burst."]
+    steps = ["Set the sensor, or its gateway, to give what the defect lines need."]
+    learnt = verdict.baseline.learnt if verdict.baseline else 0.0
+    if source == "recording":
+        steps.append("Or collect a series of recordings, and have them compared with diagnose --history.")
+    elif learnt < 1:
+        left = duration((1 - learnt) * learn / 3600)
+        steps.append(f"Or wait for about {left} more of running: it is then judged against its own baseline.")
+    return steps

@@ -1,0 +1,1 @@
+"""The charts and images of a sensor, as geometry that the templates draw."""
