@@ -42,6 +42,7 @@ class Meters:
             "windows": self._counter("windows", "Windows classified."),
             "looks": self._counter("looks", "Looks measured."),
             "look_errors": self._counter("look_errors", "Looks skipped because measuring them raised."),
+            "forgotten": self._counter("sensors_forgotten", "Sensors that `bearingwatch forget` has removed."),
         }
         breaks = self._counter("discontinuities", "Frames that did not carry on from the one before.", "kind")
         self._counted |= {count: breaks.labels(kind) for count, kind in _DISCONTINUITIES.items()}

@@ -10,6 +10,15 @@ groups:
             bearingwatch_severity{severity="critical"} == 1 or on (sensor) bearingwatch_severity == 1
           )
 
+      # A sensor has just been forgotten, and every agent is at work: so whichever sensor none reports is gone for good.
+      - record: bearingwatch:forgetting
+        expr: |
+          count(
+            increase(bearingwatch_sensors_forgotten_total[5m]) > 0
+            or (bearingwatch_sensors_forgotten_total > 0 unless bearingwatch_sensors_forgotten_total offset 5m)
+          )
+          unless on () (up{job="bearingwatch"} == 0 or bearingwatch_ready == 0)
+
       # When each open fault was last reported. It is held for a day while no agent reports its sensor,
       # so that an outage is not announced as a repair.
       - record: sensor:bearingwatch_fault:seen_timestamp_seconds
@@ -17,14 +26,20 @@ groups:
           max by (sensor, fault) (bearingwatch_fault == 1)
             * on (sensor) group_left (severity) sensor:bearingwatch_severity:worst * time()
           or
-          (sensor:bearingwatch_fault:seen_timestamp_seconds > time() - 86400 unless on (sensor) bearingwatch_sensor_state)
+          (
+            sensor:bearingwatch_fault:seen_timestamp_seconds > time() - 86400
+            unless on (sensor) bearingwatch_sensor_state unless on () bearingwatch:forgetting
+          )
 
       # Likewise an alarm without a part. `keep_firing_for` would hold the old severity beside the new one.
       - record: sensor:bearingwatch_anomaly:seen_timestamp_seconds
         expr: |
           (sensor:bearingwatch_severity:worst unless on (sensor) bearingwatch_fault == 1) * time()
           or
-          (sensor:bearingwatch_anomaly:seen_timestamp_seconds > time() - 86400 unless on (sensor) bearingwatch_sensor_state)
+          (
+            sensor:bearingwatch_anomaly:seen_timestamp_seconds > time() - 86400
+            unless on (sensor) bearingwatch_sensor_state unless on () bearingwatch:forgetting
+          )
 
       # The agent has already waited for the evidence to persist, hence no `for`.
       - alert: BearingFault
@@ -51,7 +66,10 @@ groups:
             and sensor:bearingwatch_doubt:seen_timestamp_seconds
           )
           or
-          (sensor:bearingwatch_doubt:seen_timestamp_seconds > time() - 86400 unless on (sensor) bearingwatch_sensor_state)
+          (
+            sensor:bearingwatch_doubt:seen_timestamp_seconds > time() - 86400
+            unless on (sensor) bearingwatch_sensor_state unless on () bearingwatch:forgetting
+          )
 
       - record: sensor:bearingwatch_doubt:first_timestamp_seconds
         expr: |

@@ -40,6 +40,30 @@ tests:
       - {alertname: BearingFault, eval_time: 23h, exp_alerts: *warning}
       - {alertname: BearingFault, eval_time: 25h}
 
+  - name: a forgotten sensor's fault ends, but not while an agent is out of reach
+    interval: 1m
+    input_series:
+      - {series: 'bearingwatch_fault{instance="a", sensor="pump", fault="outer_race"}', values: 1 1 stale}
+      - {series: 'bearingwatch_severity{instance="a", sensor="pump", severity="warning"}', values: 1 1 stale}
+      - {series: 'bearingwatch_sensor_state{instance="a", sensor="pump", state="fault"}', values: 1 1 stale}
+      - {series: 'up{job="bearingwatch", instance="a"}', values: 1 1 0x8 1x20}
+      - {series: 'bearingwatch_sensors_forgotten_total{instance="b"}', values: 0 0 0 1x17 2x10}
+    alert_rule_test:
+      - {alertname: BearingFault, eval_time: 20m, exp_alerts: *warning}
+      - {alertname: BearingFault, eval_time: 21m}
+      - {alertname: BearingFault, eval_time: 30m}
+
+  - name: a fault ends if its sensor is forgotten as soon as an agent starts
+    interval: 1m
+    input_series:
+      - {series: 'bearingwatch_fault{instance="a", sensor="pump", fault="outer_race"}', values: 1 1 stale}
+      - {series: 'bearingwatch_severity{instance="a", sensor="pump", severity="warning"}', values: 1 1 stale}
+      - {series: 'bearingwatch_sensor_state{instance="a", sensor="pump", state="fault"}', values: 1 1 stale}
+      - {series: 'bearingwatch_sensors_forgotten_total{instance="b"}', values: _x20 1x10}
+    alert_rule_test:
+      - {alertname: BearingFault, eval_time: 19m, exp_alerts: *warning}
+      - {alertname: BearingFault, eval_time: 20m}
+
   - name: a fault is one alert as its severity falls, and while two agents disagree on it
     interval: 1m
     input_series:
