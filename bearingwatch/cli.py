@@ -16,6 +16,7 @@ from bearingwatch.commands.record import record
 from bearingwatch.commands.replay import replay
 from bearingwatch.commands.run import run
 from bearingwatch.commands.schema import schema
+from bearingwatch.commands.status import status
 from bearingwatch.commands.train import train
 from models.errors import UserError, explaining_left_out
 
@@ -26,7 +27,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (demo, run, bridge, diagnose, replay, record, train, dismiss, reset, forget, check_config, schema):
+for command in (
+    demo,
+    run,
+    bridge,
+    diagnose,
+    replay,
+    record,
+    train,
+    status,
+    dismiss,
+    reset,
+    forget,
+    check_config,
+    schema,
+):
     app.command()(command)
 app.add_typer(evaluate, name="evaluate")
 

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -48,6 +49,12 @@ def fill_blanks(entries: list["Entry"], **options: Any) -> list["Entry"]:
     return [
         replace(entry, **{name: value for name, value in given.items() if _lacks(entry, name)}) for entry in entries
     ]
+
+
+def check_report(report: Path | None) -> None:
+    """Before the work is done, and so that a slip overwrites no recording or configuration."""
+    if report and (report.suffix.lower() not in (".html", ".htm") or not report.parent.is_dir()):
+        raise UserError(f"--report {report}: name a file that ends in .html, in a folder that exists")
 
 
 def _speed(text: str) -> dict[str, Any]:

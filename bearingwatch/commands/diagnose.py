@@ -41,8 +41,7 @@ def diagnose(
     entries = options.fill_blanks(
         entries, rate=rate, unit=unit, rpm=rpm, bearing=bearing, channel=channel, sensor=sensor
     )
-    if report and (report.suffix.lower() not in (".html", ".htm") or not report.parent.is_dir()):
-        raise UserError(f"--report {report}: name a file that ends in .html, in a folder that exists")
+    options.check_report(report)
 
     config_for = configuration(config, entries, model=model, learn=learn, iso_class=iso_class)
     diagnoser = Diagnoser(config_for=config_for, narrate=bool(report))
