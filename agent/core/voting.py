@@ -11,7 +11,7 @@ import numpy as np
 from agent.core.cutter import Windows
 from agent.core.sensor import Scored, Sensor
 from models.inference import Classifier
-from models.opinion import Opinion, form_opinion
+from models.opinion import Opinion
 
 Results = tuple[np.ndarray, np.ndarray]  # logits and embeddings, a row for each window
 
@@ -97,6 +97,6 @@ def _close_vote(ballot: Ballot) -> None:
     sensor = ballot.sensor
     parts, sensor.vote = sensor.vote, []
     vote = [np.concatenate(arrays, axis=1) for arrays in zip(*parts, strict=True)]
-    ballot.opinions = [form_opinion(ballot.classifier.model, *axis) for axis in zip(*vote, strict=True)]
+    ballot.opinions = [ballot.classifier.form_opinion(*axis) for axis in zip(*vote, strict=True)]
     familiar = any(opinion.familiar for opinion in ballot.opinions)
     sensor.cutter.attention.note_opinion(ballot.piece.vote, familiar=familiar)
