@@ -15,6 +15,9 @@ def take_answer(ledger: Ledger, answer: Answer | None, *, age: float) -> Ledger:
         return ledger
     meant = _meant_by(answer, ledger, age)
     series = [_answered(one, answer) if one in meant else one for one in ledger.series]
+    if answer.found and meant:  # a lull between the alarms of a damaged bearing was no healthy time
+        onset = min(map(ledger.series.index, meant))
+        series[onset:] = [one for one in series[onset:] if one.kind == "alarm"]
     repaired = answer.kind == "repaired"
     series = [_ended(one, age) if repaired or one.kind == "alarm" else one for one in series]
     kept = tuple(one for one in series if one.waveforms)
