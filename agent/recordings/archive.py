@@ -74,7 +74,7 @@ class Archive:
         entry = replace(self._new_entry(frame, None), **cells)
         stretch = _Stretch(entry, (), frame.rate, held=[frame.samples])
         if waveform.speeds is not None:
-            stretch.speeds = [(sample / frame.rate, rpm) for sample, rpm in waveform.speeds.tolist()]
+            stretch.speeds = [(max(sample, 0) / frame.rate, rpm) for sample, rpm in waveform.speeds.tolist()]
         others = set(frame.axes) - set(labelled)
         if entry.label and others:
             stretch.channels = _channel(frame.axes, labelled), _channel(frame.axes, others)
