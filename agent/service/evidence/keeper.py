@@ -72,16 +72,16 @@ class Keeper:
             self._retry_at, self._unforgotten = None, set()
 
     def _file(self, news: list[News]) -> bool:
-        """Whether it worked. An outage of all Kafka is sat out, since no frames come meanwhile."""
+        """Whether it worked. It gives up only when a new clerk fails while the rest of Kafka is up."""
         while not self.rounds.closed.is_set():
-            connected = self._clerk is not None
+            may_pass = self._clerk is not None or "broker" in self._health.troubles
             try:
                 self._clerk = self._clerk or Clerk(self._kafka)
                 self._clerk.file(news)
                 return True
             except (BrokerError, KafkaError) as error:
                 self._hang_up()
-                if not connected and "broker" not in self._health.troubles:
+                if not may_pass and "broker" not in self._health.troubles:
                     self._pause(error)
                     return False
             self.rounds.closed.wait(1.0)
