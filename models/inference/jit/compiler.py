@@ -35,7 +35,7 @@ class Kernel:
         self._inputs, self._outputs = list(inputs), list(outputs)
         trace = _trace(body, [*inputs, *outputs], processor or host())
         self._constants, self._workspace_bytes = trace.constants, trace.workspace_bytes
-        self._engine = _compile(trace.builder.module, trace.processor)
+        self._engine = compile_module(trace.builder.module, trace.processor)
         signature = ctypes.CFUNCTYPE(None, ctypes.c_int32, *[ctypes.c_void_p] * (1 + len(inputs) + len(outputs)))
         self._function = signature(self._engine.get_function_address("kernel"))
         self._thread = threading.local()
@@ -76,7 +76,7 @@ def subroutine(body: Callable[..., None]) -> Callable[..., None]:
         )
         if key not in trace.subroutines:
             name = f"{body.__name__}{len(trace.subroutines)}"
-            function = trace.subroutines[key] = _declare(trace.builder.module, name, [x.type for x in passed])
+            function = trace.subroutines[key] = declare_function(trace.builder.module, name, [x.type for x in passed])
             caller, trace.builder = trace.builder, ir.IRBuilder(function.append_basic_block())
             received = iter(function.args)
             parameters = [
@@ -93,7 +93,7 @@ def subroutine(body: Callable[..., None]) -> Callable[..., None]:
     return call
 
 
-def _declare(module: ir.Module, name: str, parameters: list[ir.Type]) -> ir.Function:
+def declare_function(module: ir.Module, name: str, parameters: list[ir.Type]) -> ir.Function:
     function = ir.Function(module, ir.FunctionType(ir.VoidType(), parameters), name)
     function.attributes.add("noinline")
     function.attributes.add("nounwind")
@@ -101,7 +101,7 @@ def _declare(module: ir.Module, name: str, parameters: list[ir.Type]) -> ir.Func
 
 
 def _trace(body: Callable[..., None], shapes: list[Shape], processor: Processor) -> Trace:
-    function = _declare(ir.Module(), "kernel", [INT, POINTER, *[POINTER] * len(shapes)])
+    function = declare_function(ir.Module(), "kernel", [INT, POINTER, *[POINTER] * len(shapes)])
     rows, workspace, *pointers = function.args
     trace = Trace(processor, ir.IRBuilder(function.append_basic_block()), workspace)
     token = current.set(trace)
@@ -114,7 +114,7 @@ def _trace(body: Callable[..., None], shapes: list[Shape], processor: Processor)
     return trace
 
 
-def _compile(source: ir.Module, processor: Processor) -> binding.ExecutionEngine:
+def compile_module(source: ir.Module, processor: Processor) -> binding.ExecutionEngine:
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     features = ",".join(
