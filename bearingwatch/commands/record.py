@@ -6,12 +6,15 @@ import sys
 import time
 from collections import Counter
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Argument, Option
 
 from models.errors import UserError
+
+if TYPE_CHECKING:
+    from agent.recordings.entry import Entry
 
 
 def record(
@@ -68,15 +71,22 @@ def record(
         print(f"bearingwatch: {topic} has no {things} of {pattern!r} in that range", file=sys.stderr)
     if saved.entries:
         files = len({entry.path for entry in saved.entries})
-        advice = _advice([entry.label for entry in saved.entries], out / "manifest.csv")
+        advice = _advice(saved.entries, out / "manifest.csv")
         print(f"Saved {saved.seconds:,.1f} s as {files:,} recording{'s' * (files > 1)}. {advice}")
     raise typer.Exit(2 if saved.unmatched else 0)
 
 
-def _advice(labels: list[str | None], manifest: Path) -> str:
+def _advice(entries: list["Entry"], manifest: Path) -> str:
+    labels = [entry.label for entry in entries]
     if not any(labels):
         return f"To train on them, fill in `label` in {manifest}."
     tally = ", ".join(f"{count:,} {label or 'unlabelled'}" for label, count in Counter(labels).most_common())
+    healthy = {entry.sensor for entry in entries if entry.label == "healthy"}
+    if lacking := sorted({repr(entry.sensor) for entry in entries if entry.label and entry.sensor not in healthy}):
+        return (
+            f"Rows: {tally}. None is healthy of {', '.join(lacking)}, so a model could take the machine itself for "
+            "the fault. Record again once it has run well."
+        )
     if len(set(labels) - {None}) == 1:
         return f"Rows: {tally}. Training needs a second label, which `reset --found PART` gives an alarm."
     command = f"bearingwatch train --manifest {shlex.quote(str(manifest))} --from tfrcnn-small --out plant.safetensors"

@@ -15,7 +15,7 @@ from agent.core.frames.frame import Frame
 from agent.core.frames.rejected import Rejected
 from agent.recordings.archive import Archive
 from agent.recordings.entry import Entry
-from agent.service.operator.reset import is_reset
+from agent.service.operator.commands import is_command
 from agent.service.operator.search import matcher, read_records
 from models.errors import UserError
 
@@ -59,17 +59,13 @@ def _scan(
     settings: Settings, patterns: list[str], archive: Archive, saved: Saved, *, start: float, end: float, since: float
 ) -> bool:
     """Returns false on meeting a clock so far ahead that frames of the range may lie before `since`."""
-    fits, decoder, config = (
-        matcher(patterns),
-        Decoder(settings.sensors, listed=settings.listed),
-        cache(settings.config_for),
-    )
+    fits, decoder, config = matcher(patterns), Decoder.of(settings), cache(settings.config_for)
     places: defaultdict[str, Continuity] = defaultdict(Continuity)
     unfinished, kept = set(patterns), set()
     with closing(read_records(settings.kafka, settings.kafka.frames_topic, since=since)) as records:
         for record in takewhile(lambda _: not archive.failure, records):
             key = sensor_of(record.key)
-            if (key and not fits(key)) or is_reset(record):
+            if (key and not fits(key)) or is_command(record):
                 continue
             try:
                 frame = decoder.decode(record.key, record.value, record.headers, record.timestamp)

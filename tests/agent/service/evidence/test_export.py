@@ -60,6 +60,12 @@ def test_sensors_are_chosen_by_pattern_or_machine_and_waveforms_by_time(record):
     assert (status, "no waveforms of 'typo'" in said, "needs a second label" in said) == (2, True, True)
 
 
+def test_training_is_not_advised_while_a_damaged_sensor_has_no_healthy_waveform(record):
+    stories = [Story("fan").looks(1), Story("pump").looks(1, alarm()).answer("repaired", found="ball")]
+    _, said, _ = record(stories, "*")
+    assert ("None is healthy of 'pump'" in said, "bearingwatch train" in said) == (True, False)
+
+
 def test_a_missing_topic_is_explained(record, kafka):
     status, said, _ = record([], "pump")
     assert (status, f"--create --topic {kafka.evidence_topic}" in said) == (2, True)
