@@ -7,13 +7,15 @@ from agent.core.machines.summary import Summary
 from agent.diagnosis.verdict import RowEvidence
 
 _SAME_RATE = 0.008  # as a share: a slipping cage, and a motor's speed under changing load
+_SAME_BALL = 0.04  # a tumbling ball keeps no exact rate
 _NEAR_RATE = 0.035  # of a part's, for a row to be its own
 _MULTIPLES = (1, 2, 3)
 _SIDEBANDS = (1, 2)  # orders of the shaft
 
 # Points for how a row fits the bearing under a sensor.
-_NAMED, _NAMED_BY_ESTIMATE, _MAY_FIT, _HARDLY_FITS, _MISFIT = 2.0, 1.5, 1.0, 0.5, -3.0
+_NAMED, _LOOSELY_NAMED, _MAY_FIT, _HARDLY_FITS, _MISFIT = 2.0, 1.5, 1.0, 0.5, -3.0
 _FIRST = 1.0
+KW,SW=0.7,0.3
 _RISE_DB, _MOST_FOR_RISE = 3.0, 2.0  # decibels for a point
 _STRENGTH_DB, _MOST_FOR_STRENGTH = 5.0, 1.5
 
@@ -40,14 +42,15 @@ def hear_the_same(one: Summary, other: Summary) -> bool:
     row, other_row = row_of(one), row_of(other)
     if not (row and other_row):
         return False
-    if _is_multiple(row.hz, other_row.hz):
+    tolerance = _SAME_BALL if "ball" in (one.fits, other.fits) and not (_is_race(one) or _is_race(other)) else _SAME_RATE
+    if _is_multiple(row.hz, other_row.hz, tolerance):
         return True
     if not (row.order and other_row.order):
         return False
     # Orders hold where the speed has changed between their looks.
     apart = abs(row.order - other_row.order)
     is_sideband = any(abs(apart - orders) < _SAME_RATE / 2 * row.order for orders in _SIDEBANDS)
-    return is_sideband or _is_multiple(row.order, other_row.order)
+    return is_sideband or _is_multiple(row.order, other_row.order, tolerance)
 
 
 def misfits(summary: Summary) -> bool:
@@ -57,7 +60,7 @@ def misfits(summary: Summary) -> bool:
 
 def is_named(summary: Summary) -> bool:
     """Whether its row is that of one part of the bearing that it was given."""
-    return _fit(summary) >= _NAMED_BY_ESTIMATE
+    return _fit(summary) >= _LOOSELY_NAMED
 
 
 def lead(one: Summary, other: Summary) -> Lead:
@@ -82,13 +85,21 @@ def rise_over_db(one: Summary, other: Summary) -> float | None:
 
 
 def _strongest(one: Summary, other: Summary) -> float:
-    if (rise_db := rise_over_db(one, other)) is not None:
-        return _clip(rise_db / _RISE_DB, _MOST_FOR_RISE)
-    row, other_row = row_of(one), row_of(other)
-    if not (row and other_row and hear_the_same(one, other) and _at_one_time(one, other)):
+    """A row's height and the signal's spikiness only compare with the noise, which differs from place to place."""
+    if not _at_one_time(one, other):
         return 0.0
-    # With no history there is only the noise to measure against, and that differs from place to place.
-    return _clip((row.strength_db - other_row.strength_db) / _STRENGTH_DB, _MOST_FOR_STRENGTH)
+    row, other_row = row_of(one), row_of(other)
+    over_noise_db = 0.0
+    if row and other_row and hear_the_same(one, other):
+        over_noise_db = row.strength_db - other_row.strength_db + (_spikiness_db(one) - _spikiness_db(other)) * KW
+    if (rise_db := rise_over_db(one, other)) is None:
+        return _clip(over_noise_db / _STRENGTH_DB, _MOST_FOR_STRENGTH)
+    return _clip((rise_db + over_noise_db * SW) / _RISE_DB, _MOST_FOR_RISE)
+
+
+def _spikiness_db(summary: Summary) -> float:
+    kurtosis = summary.verdict.levels.kurtosis if summary.verdict.levels else 0.0
+    return 10 * math.log10(max(kurtosis - 2.5, 0.5))
 
 
 def _at_one_time(one: Summary, other: Summary) -> bool:
@@ -103,16 +114,20 @@ def _fit(summary: Summary) -> float:
     if not (row and evidence and evidence.bearing and evidence.rpm):
         return _MAY_FIT
     if evidence.estimated:
-        return _NAMED_BY_ESTIMATE if summary.fits else _HARDLY_FITS
+        return _LOOSELY_NAMED if summary.fits else _HARDLY_FITS
     if summary.fits:
-        return _NAMED
+        return _NAMED if _is_race(summary) else _LOOSELY_NAMED
     near = any(math.isclose(line.expected_hz, row.hz, rel_tol=_NEAR_RATE) for line in evidence.lines)
     return _MAY_FIT if near else _MISFIT
 
 
-def _is_multiple(rate: float, other: float) -> bool:
+def _is_race(summary: Summary) -> bool:
+    return summary.fits in ("outer_race", "inner_race")
+
+
+def _is_multiple(rate: float, other: float, tolerance: float) -> bool:
     ratio = max(rate, other) / min(rate, other)
-    return any(math.isclose(ratio, multiple, rel_tol=_SAME_RATE) for multiple in _MULTIPLES)
+    return any(math.isclose(ratio, multiple, rel_tol=tolerance) for multiple in _MULTIPLES)
 
 
 def _clip(points: float, most: float) -> float:

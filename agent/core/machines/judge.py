@@ -4,12 +4,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from agent.core.machines import reasons
-from agent.core.machines.blame import Source, find_sources
+from agent.core.machines.blame import Blame, Source, find_sources
 from agent.core.machines.comparison import is_named
 from agent.core.machines.leftovers import find_leftovers, is_still_there
 from agent.core.machines.summary import Summary
 from agent.core.machines.verdict import Damage, Leftover, MachineVerdict
-from agent.core.machines.waiting import Wait, find_wait
+from agent.core.machines.waiting import awaited_by, may_wait
 from agent.diagnosis.verdict import STATES_BY_CONCERN
 
 
@@ -27,8 +27,12 @@ def judge_machine(
         return _without_alarm(previous, heard, leftovers)
 
     blamed = [damage.sensor for damage in previous.damage if is_still_there(damage, by_id)]
-    wait = Wait(set(), set()) if final else find_wait(heard, unheard=unheard)
-    return replace(_with_alarm(previous, heard, blamed, wait), leftovers=leftovers)
+    awaited = {} if final else {one.sensor: awaited_by(one, heard, unheard=unheard) for one in heard}
+    blame = find_sources(heard, blamed=blamed, premature=[name for name in awaited if awaited[name]])
+    waiting_for: set[str] = set()
+    if blame.candidates and not final and may_wait(blame.candidates, heard):
+        waiting_for = awaited[blame.candidates[0].sensor] or {one.sensor for one in blame.candidates}
+    return replace(_with_alarm(previous, heard, blame, waiting_for), leftovers=leftovers)
 
 
 def _without_alarm(
@@ -42,11 +46,9 @@ def _without_alarm(
     return MachineVerdict(previous.name, state, None, reason, leftovers=leftovers, since=since)
 
 
-def _with_alarm(previous: MachineVerdict, sensors: Sequence[Summary], blamed: list[str], wait: Wait) -> MachineVerdict:
+def _with_alarm(previous: MachineVerdict, sensors: Sequence[Summary], blame: Blame, waiting_for: set[str]) -> MachineVerdict:
     """It goes by the damaged bearings' own sensors, since a neighbour may name another part, or a worse severity."""
-    blame = find_sources(sensors, blamed=blamed, premature=wait.premature)
     damage = tuple(sorted(map(_damage, blame.sources), key=lambda one: one.sensor))
-    waiting_for = wait.waiting_for if blame.candidates else set()
     sentences = [one.reason for one in damage]
     if blame.candidates:
         sentences.append(reasons.why_unplaced(blame.candidates, waiting_for))
