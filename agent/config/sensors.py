@@ -59,7 +59,9 @@ class SensorConfig(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
 
     match: str = Field(default="*", description="Shell-style pattern for sensor ids")
-    machine: str | None = Field(default=None, max_length=200, description="The machine that the sensor is on")
+    machine: Annotated[str | None, Field(max_length=200), AfterValidator(lambda name: name or None)] = Field(
+        default=None, description="The machine that the sensor is on; its sensors hear each other"
+    )
     model: str = Field(default=DEFAULT_MODEL, description="A bundled model's name, or the path of a model file")
     bearing: Annotated[str, AfterValidator(_known_bearing)] | None = Field(
         default=None,

@@ -32,7 +32,7 @@ class Agent:
         self._members = make_members(settings)
         self._listed_series = render_listed(settings.listed)
         self._viewer = Viewer(settings.kafka)
-        self._board = Board(settings, self.partitions)
+        self._board = Board(settings, self.partitions, lambda: self.ready or bool(self.partitions()))
         self._machine_of = lru_cache(settings.worker.max_sensors)(lambda sensor: settings.config_for(sensor).machine)
         self._stopping = threading.Event()
         self._status_page = StatusPage(self, settings)

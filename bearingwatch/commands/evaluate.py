@@ -46,7 +46,6 @@ def rigs(
     as_json: Json = False,
 ) -> None:
     """The verdicts' scorecard on real rigs, beside a plain rule and the network alone."""
-    import msgspec
     from rich.console import Console
 
     from bearingwatch.evaluation.rigs.held_out import CANDIDATES
@@ -62,7 +61,7 @@ def rigs(
             progress=status.update,
         )
     if as_json:
-        sys.stdout.buffer.write(msgspec.json.encode(scorecard) + b"\n")
+        _print_json(scorecard)
     else:
         print_scorecard(scorecard, Console())
 
@@ -75,14 +74,13 @@ def conditions(
     as_json: Json = False,
 ) -> None:
     """How often unbalance, misalignment, looseness and friction are named rightly."""
-    import msgspec
     from rich.console import Console
 
     from bearingwatch.evaluation.conditions import score_conditions, table_of
 
     rows = score_conditions(_entries(sources or [str(_data() / "more-recordings.csv")]))
     if as_json:
-        sys.stdout.buffer.write(msgspec.json.encode(rows) + b"\n")
+        _print_json(rows)
     else:
         Console().print(table_of(rows))
 
@@ -95,7 +93,6 @@ def outlook(
     as_json: Json = False,
 ) -> None:
     """The hours left and `critical` on runs to failure, beside a rule that knows only the alarm's age."""
-    import msgspec
     from rich.console import Console
     from rich.text import Text
 
@@ -106,9 +103,31 @@ def outlook(
     with Console(stderr=True).status("Scoring") as status:
         figures = score_outlook(data or _data(), lambda step: status.update(Text(printable(step))))
     if as_json:
-        sys.stdout.buffer.write(msgspec.json.encode(figures) + b"\n")
+        _print_json(figures)
     else:
         print_outlook(figures, Console())
+
+
+@evaluate.command()
+def machines(
+    data: Annotated[
+        Path | None, Argument(help="Has recordings.csv and lives.csv. Default: $BEARINGWATCH_DATA.")
+    ] = None,
+    sets: Annotated[int, Option(min=0, max=10_000, help="Synthetic pump sets in each case.")] = 200,
+    first_seed: Annotated[int, Option(min=0, help="The weights were chosen on seeds 0 to 99.")] = 1000,
+    as_json: Json = False,
+) -> None:
+    """How often a machine's verdict names the damaged bearings, and no others."""
+    from rich.console import Console
+
+    from bearingwatch.evaluation.machines import score_machines, table_of
+
+    with Console(stderr=True).status("Scoring"):
+        scores = score_machines(data or _data(), seeds=range(first_seed, first_seed + sets))
+    if as_json:
+        _print_json(scores)
+    else:
+        Console().print(table_of(scores))
 
 
 @evaluate.command()
@@ -139,7 +158,6 @@ def _experiment(name: str, module: str) -> Callable[..., None]:
     ) -> None:
         entries = _entries(sources)
 
-        import msgspec
         from rich.console import Console
         from rich.markup import escape
         from rich.progress import Progress
@@ -158,7 +176,7 @@ def _experiment(name: str, module: str) -> Callable[..., None]:
         if not rows:
             raise UserError(f"no run of {name} has {only!r} in its name" if only else "the recordings are too short")
         if as_json:
-            sys.stdout.buffer.write(msgspec.json.encode(rows) + b"\n")
+            _print_json(rows)
         else:
             Console().print(table_of(rows))
         if matrices := [row for row in rows if row.confusion]:
@@ -166,6 +184,12 @@ def _experiment(name: str, module: str) -> Callable[..., None]:
             Console(stderr=True).print(f"Confusion matrices: {picture}", markup=False, soft_wrap=True)
 
     return command
+
+
+def _print_json(figures: object) -> None:
+    import msgspec
+
+    sys.stdout.buffer.write(msgspec.json.encode(figures) + b"\n")
 
 
 def _entries(sources: list[str] | None) -> "list[Entry]":

@@ -1,11 +1,13 @@
 """How often a machine's verdict names the right bearings: on two real rigs, and on synthetic pump sets."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import numpy as np
+from rich.table import Table
+from scipy.io import whosmat
 
 from agent.core.machines.verdict import MachineVerdict
 from agent.recordings.entry import Entry
@@ -58,6 +60,31 @@ class Score:
         self.ever_wrong += any(not damaged.issuperset(verdict.damaged_at) for verdict in verdicts)
 
 
+def score_machines(data: Path, *, seeds: range) -> dict[str, Score]:
+    full: Given = "geometry and speed"
+    scores = {
+        "IMS, in two orders": score(ims_shaft(data, given=full)),
+        "IMS, nothing given": score(ims_shaft(data, given="nothing")),
+        "CWRU, both ends": score(cwru_motors(data)),
+    }
+    cases: dict[str, tuple[Given, Start]] = {
+        "": (full, "sound"),
+        ", no history": (full, "damaged"),
+        ", nothing given": ("nothing", "sound"),
+    }
+    for case, (given, start) in cases.items():
+        scores[f"Pump sets{case}, one fault"] = score(pump_sets(seeds[::2], faults=1, given=given, start=start))
+        scores[f"Pump sets{case}, two faults"] = score(pump_sets(seeds[1::2], faults=2, given=given, start=start))
+    return scores
+
+
+def table_of(scores: dict[str, Score]) -> Table:
+    table = Table("", "Machines", "Right", "One of two", "Cannot tell", "No alarm", "Wrong", "Ever wrong", box=None)
+    for name, one in scores.items():
+        table.add_row(name, *map(str, astuple(one)))
+    return table
+
+
 def results_of(trial: Trial) -> list[Result]:
     """In the order in which they were taken in. The classifier sits out, since it was trained on their like."""
     diagnoser = Diagnoser(model=None, learn=trial.learn)
@@ -73,12 +100,12 @@ def score(trials: Iterator[Trial]) -> Score:
     return total
 
 
-def pump_sets(seeds: range, *, given: Given, start: Start) -> Iterator[Trial]:
-    """Every second one has two faults. Its sensors send their bursts minutes apart, each with a gain of its own."""
+def pump_sets(seeds: range, *, faults: int, given: Given, start: Start) -> Iterator[Trial]:
+    """Their sensors send their bursts minutes apart, each with a gain of its own."""
     for seed in seeds:
         rng = np.random.default_rng([seed, 0xC1])
         onsets = (12 * _EVERY, 15 * _EVERY) if start == "sound" else (-_EVERY, -_EVERY)
-        stations = random_pump_set(seed, faults=1 + seed % 2, onsets=onsets, growth=rng.uniform(0, 4) * _EVERY / 4)
+        stations = random_pump_set(seed, faults=faults, onsets=onsets, growth=rng.uniform(0, _EVERY))
         recordings = []
         for station in stations:
             gain, delay = 10 ** (rng.uniform(-_GAIN_DB, _GAIN_DB) / 20), rng.uniform(0, _EVERY)
@@ -102,8 +129,6 @@ def ims_shaft(data: Path, *, given: Given) -> Iterator[Trial]:
 
 def cwru_motors(data: Path) -> Iterator[Trial]:
     """Each drive-end fault, with the same file's fan-end channel as a second sensor. A file without one is left out."""
-    from scipy.io import whosmat
-
     for entry in read_manifest(data / "recordings.csv"):
         fan_channel = (entry.channel or "").replace("_DE_", "_FE_")
         if entry.rig != "cwru" or entry.label == "healthy":

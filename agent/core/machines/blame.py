@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from agent.core.machines.comparison import came_first, hear_the_same, is_named, lead, misfits, rise_over_db, row_of
 from agent.core.machines.summary import Summary
 
-_ENOUGH = 1.0  # points by which a sensor must lead each rival
+_ENOUGH = 0.75  # points by which a sensor must lead each rival
 _TO_OVERTURN = 2.5
 _STRONGER_DB = 3.0
 _OVERTAKEN_DB = 6.0

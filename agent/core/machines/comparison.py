@@ -1,4 +1,7 @@
-"""Two sensors of one machine side by side: whether they hear the same thing, and which is nearer to it."""
+"""Two sensors of one machine side by side: whether they hear the same thing, and which is nearer to it.
+
+The weights were chosen on the pump sets that docs/machines.md calls the development ones.
+"""
 
 import math
 from typing import NamedTuple
@@ -15,13 +18,14 @@ _SIDEBANDS = (1, 2)  # orders of the shaft
 # Points for how a row fits the bearing under a sensor.
 _NAMED, _LOOSELY_NAMED, _MAY_FIT, _HARDLY_FITS, _MISFIT = 2.0, 1.5, 1.0, 0.5, -3.0
 _FIRST = 1.0
-KW,SW=0.7,0.3
 _RISE_DB, _MOST_FOR_RISE = 3.0, 2.0  # decibels for a point
 _STRENGTH_DB, _MOST_FOR_STRENGTH = 5.0, 1.5
+_SPIKINESS_WEIGHT = 0.7  # beside the height of the row
+_NOISE_WEIGHT = 0.3  # of both, beside the rise
 
 
 class Lead(NamedTuple):
-    """Points for one sensor being nearer to the damage than another. One point in all is enough."""
+    """Points for one sensor being nearer to the damage than another."""
 
     geometry: float
     first: float
@@ -42,7 +46,9 @@ def hear_the_same(one: Summary, other: Summary) -> bool:
     row, other_row = row_of(one), row_of(other)
     if not (row and other_row):
         return False
-    tolerance = _SAME_BALL if "ball" in (one.fits, other.fits) and not (_is_race(one) or _is_race(other)) else _SAME_RATE
+    tolerance = (
+        _SAME_BALL if "ball" in (one.fits, other.fits) and not (_is_race(one) or _is_race(other)) else _SAME_RATE
+    )
     if _is_multiple(row.hz, other_row.hz, tolerance):
         return True
     if not (row.order and other_row.order):
@@ -91,10 +97,11 @@ def _strongest(one: Summary, other: Summary) -> float:
     row, other_row = row_of(one), row_of(other)
     over_noise_db = 0.0
     if row and other_row and hear_the_same(one, other):
-        over_noise_db = row.strength_db - other_row.strength_db + (_spikiness_db(one) - _spikiness_db(other)) * KW
+        spikier_db = _spikiness_db(one) - _spikiness_db(other)
+        over_noise_db = row.strength_db - other_row.strength_db + _SPIKINESS_WEIGHT * spikier_db
     if (rise_db := rise_over_db(one, other)) is None:
         return _clip(over_noise_db / _STRENGTH_DB, _MOST_FOR_STRENGTH)
-    return _clip((rise_db + over_noise_db * SW) / _RISE_DB, _MOST_FOR_RISE)
+    return _clip((rise_db + _NOISE_WEIGHT * over_noise_db) / _RISE_DB, _MOST_FOR_RISE)
 
 
 def _spikiness_db(summary: Summary) -> float:

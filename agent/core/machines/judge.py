@@ -46,7 +46,9 @@ def _without_alarm(
     return MachineVerdict(previous.name, state, None, reason, leftovers=leftovers, since=since)
 
 
-def _with_alarm(previous: MachineVerdict, sensors: Sequence[Summary], blame: Blame, waiting_for: set[str]) -> MachineVerdict:
+def _with_alarm(
+    previous: MachineVerdict, sensors: Sequence[Summary], blame: Blame, waiting_for: set[str]
+) -> MachineVerdict:
     """It goes by the damaged bearings' own sensors, since a neighbour may name another part, or a worse severity."""
     damage = tuple(sorted(map(_damage, blame.sources), key=lambda one: one.sensor))
     sentences = [one.reason for one in damage]

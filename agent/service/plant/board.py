@@ -36,8 +36,8 @@ class Board:
     `plant` and `machines` are for any thread. Each is replaced when it changes, and never altered.
     """
 
-    def __init__(self, settings: Settings, held: Callable[[], frozenset[int]]) -> None:
-        self._kafka, self._held = settings.kafka, held
+    def __init__(self, settings: Settings, held: Callable[[], frozenset[int]], ready: Callable[[], bool]) -> None:
+        self._kafka, self._held, self._ready = settings.kafka, held, ready
         self._expected = _expected_sensors(settings)
         self._share: tuple[frozenset[int], int] = frozenset(), 0  # the partitions that are held, and how many exist
         self._writer: Writer | None = None
@@ -46,10 +46,10 @@ class Board:
 
     def run(self, stopping: threading.Event) -> None:
         """Nothing that goes wrong here stops the agent: its sensors' own events and alerts do not depend on it."""
+        while not (self._ready() or stopping.wait(_TURN / 2)):
+            pass  # the topic is made as the agent starts
         told = False
-        while not stopping.wait(0 if self.plant else _TURN):
-            if not (self._held() or self.plant):
-                continue  # the topic is made as the agent joins its group
+        while not stopping.is_set():
             try:
                 self._follow(stopping)
             except NoTopic as error:
