@@ -4,11 +4,23 @@ route:
   group_wait: 30s
   repeat_interval: 4h
   routes:
+    - receiver: nobody
+      matchers: ['severity = "none"']
     # Worth a look, not a page: one list for the whole fleet, at most once a day.
     - receiver: backlog
       matchers: ['severity = "info"']
       group_interval: 24h
       repeat_interval: 96h
+    # One message for what a machine's sensors have in common. The wait lets the machine's alert arrive and inhibit theirs.
+    - receiver: maintenance
+      matchers: ['machine != ""']
+      group_by: [alertname, machine]
+      group_wait: 1m
+      repeat_interval: 24h
+      routes:
+        - matchers: ['alertname = "MachineBearingDamaged"']
+          group_by: [alertname, machine, sensor]
+          group_wait: 30s
     - receiver: maintenance
       matchers: ['sensor != ""']
       group_by: [alertname, sensor]
@@ -19,6 +31,9 @@ route:
           group_by: [alertname]
 
 inhibit_rules:
+  - source_matchers: ['alertname =~ "MachineBearingDamaged|MachineAlarm|MachineHolding"']
+    target_matchers: ['alertname =~ "BearingFault|BearingAnomaly"']
+    equal: [machine]
   - source_matchers: ['alertname = "BearingFault"']
     target_matchers: ['alertname = "BearingAnomaly"']
     equal: [sensor]
@@ -36,3 +51,4 @@ receivers:
   - name: maintenance
   - name: operators
   - name: backlog # a mailbox or a ticket queue, never a pager
+  - name: nobody # leave it empty

@@ -6,7 +6,7 @@ groups:
       # One severity for each sensor, though two agents may report it for a moment as it moves.
       - record: sensor:bearingwatch_severity:worst
         expr: |
-          max by (sensor, severity) (
+          max by (sensor, machine, severity) (
             bearingwatch_severity{severity="critical"} == 1 or on (sensor) bearingwatch_severity == 1
           )
 
@@ -23,7 +23,7 @@ groups:
       # so that an outage is not announced as a repair.
       - record: sensor:bearingwatch_fault:seen_timestamp_seconds
         expr: |
-          max by (sensor, fault) (bearingwatch_fault == 1)
+          max by (sensor, machine, fault) (bearingwatch_fault == 1)
             * on (sensor) group_left (severity) sensor:bearingwatch_severity:worst * time()
           or
           (
@@ -40,6 +40,56 @@ groups:
             sensor:bearingwatch_anomaly:seen_timestamp_seconds > time() - 86400
             unless on (sensor) bearingwatch_sensor_state unless on () bearingwatch:forgetting
           )
+
+      # Likewise a machine's alarms, but not while its sensors are reported without it: they would stay inhibited.
+      - record: machine:bearingwatch_alarm:seen_timestamp_seconds
+        expr: |
+          max by (machine, sensor, fault, severity) (bearingwatch_machine_damage or bearingwatch_machine_unplaced) * time()
+          or
+          (
+            machine:bearingwatch_alarm:seen_timestamp_seconds > time() - 86400
+            unless on (machine) bearingwatch_machine_state
+            unless on (machine) (bearingwatch_sensor_state offset 10m unless on (machine) bearingwatch_machine_state offset 10m)
+            unless on () bearingwatch:forgetting
+          )
+
+      # The link goes to the agent as Prometheus knows it, unless the external label `status_page` gives an address.
+      - alert: MachineBearingDamaged
+        expr: machine:bearingwatch_alarm:seen_timestamp_seconds{sensor!=""}
+        annotations:
+          summary: >-
+            {{ $labels.machine }}: the bearing at {{ $labels.sensor }}
+            {{ with $labels.fault }}has a damaged {{ . | reReplaceAll "_" " " }}{{ else }}shows damage{{ end }}.
+          reason: &reason >-
+            {{ with printf "bearingwatch_machine_reason_info{machine=%q,sensor=%q}" $labels.machine $labels.sensor | query
+            }}{{ . | first | label "reason" }}{{ end }}
+          link: &link >-
+            {{ with $externalLabels.status_page }}{{ . }}{{ else }}http://{{
+            with printf "bearingwatch_machine_state{machine=%q}" $labels.machine | query }}{{ . | first | label "instance" }}{{
+            end }}{{ end }}/?machine={{ $labels.machine | urlquery }}
+          runbook: docs/metrics.md#machinebearingdamaged
+
+      - alert: MachineAlarm
+        expr: machine:bearingwatch_alarm:seen_timestamp_seconds{sensor=""}
+        annotations:
+          summary: "{{ $labels.machine }} has an alarm that cannot be put down to one bearing."
+          reason: *reason
+          link: *link
+          runbook: docs/metrics.md#machinealarm
+
+      # Sent to nobody. It also outlasts the alerts above, since another agent's sensors may be scraped a little later.
+      - alert: MachineHolding
+        expr: |
+          max by (machine) (max_over_time(bearingwatch_machine_holding[1m]))
+          or
+          (
+            max by (machine) (max_over_time(machine:bearingwatch_alarm:seen_timestamp_seconds[1m]))
+            unless on (machine) machine:bearingwatch_alarm:seen_timestamp_seconds
+          )
+        labels: {severity: none}
+        annotations:
+          summary: "{{ $labels.machine }} keeps back its sensors' alerts."
+          runbook: docs/metrics.md#machineholding
 
       # The agent has already waited for the evidence to persist, hence no `for`.
       - alert: BearingFault
@@ -96,7 +146,7 @@ groups:
       # The agent reports a zone only once it has lasted for several looks, so one bump in an hourly burst raises
       # nothing. `for` adds time for a machine in a continuous stream to pass through a resonance as it starts.
       - alert: VibrationHigh
-        expr: max by (sensor) (bearingwatch_iso_zone{zone=~"C|D"}) == 1
+        expr: max by (sensor, machine) (bearingwatch_iso_zone{zone=~"C|D"}) == 1
         for: 10m
         keep_firing_for: 5m
         labels: {severity: warning}
@@ -105,7 +155,7 @@ groups:
           runbook: docs/metrics.md#vibrationhigh
 
       - alert: VibrationDamaging
-        expr: max by (sensor) (bearingwatch_iso_zone{zone="D"}) == 1
+        expr: max by (sensor, machine) (bearingwatch_iso_zone{zone="D"}) == 1
         for: 2m
         keep_firing_for: 5m
         labels: {severity: critical}
@@ -115,7 +165,7 @@ groups:
 
       # It needs no `iso_class`. `keep_firing_for` bridges a move to another agent.
       - alert: RoughRunning
-        expr: max by (sensor, condition) (bearingwatch_condition) == 1
+        expr: max by (sensor, machine, condition) (bearingwatch_condition) == 1
         for: 10m
         keep_firing_for: 5m
         labels: {severity: warning}

@@ -354,3 +354,62 @@ tests:
             exp_annotations:
               summary: a cannot read what is stored for 2 of its sensors.
               runbook: docs/metrics.md#checkpointunreadable
+
+  - name: a damaged bearing is one alert with its reason and a link, and outlasts an outage
+    interval: 1m
+    input_series:
+      - series: 'bearingwatch_machine_damage{instance="a:9847", machine="Pump \"7\"", sensor="de", fault="outer_race", severity="warning"}'
+        values: _ 1 1 stale
+      - series: 'bearingwatch_machine_reason_info{instance="a:9847", machine="Pump \"7\"", sensor="de", reason="It came there first."}'
+        values: _ 1 1 stale
+      - {series: 'bearingwatch_machine_state{instance="a:9847", machine="Pump \"7\"", state="fault"}', values: 0 1 1 stale}
+      - {series: 'bearingwatch_machine_holding{instance="a:9847", machine="Pump \"7\""}', values: 1 stale}
+    alert_rule_test:
+      - {alertname: MachineBearingDamaged, eval_time: 0m}
+      - alertname: MachineHolding
+        eval_time: 0m
+        exp_alerts:
+          - exp_labels: {machine: 'Pump "7"', severity: none}
+            exp_annotations: {summary: 'Pump "7" keeps back its sensors'' alerts.', runbook: docs/metrics.md#machineholding}
+      - alertname: MachineBearingDamaged
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: &damaged {machine: 'Pump "7"', sensor: de, fault: outer_race, severity: warning}
+            exp_annotations:
+              summary: 'Pump "7": the bearing at de has a damaged outer race.'
+              reason: It came there first.
+              link: http://a:9847/?machine=Pump+%227%22
+              runbook: docs/metrics.md#machinebearingdamaged
+      - {alertname: MachineAlarm, eval_time: 1m}
+      - {alertname: MachineHolding, eval_time: 3m}
+    promql_expr_test:
+      - {expr: 'count(ALERTS{alertname="MachineBearingDamaged"})', eval_time: 23h, exp_samples: [{value: 1}]}
+      - {expr: 'count(ALERTS{alertname="MachineBearingDamaged"})', eval_time: 25h}
+
+  - name: a machine that is no longer judged stops inhibiting its sensors, whose alerts carry its name
+    interval: 1m
+    external_labels: {status_page: "https://bearings.example.com"}
+    input_series:
+      - {series: 'bearingwatch_machine_unplaced{machine="fan", severity="warning"}', values: 1 1 stale}
+      - {series: 'bearingwatch_machine_reason_info{machine="fan", reason="Nothing shows which."}', values: 1 1 stale}
+      - {series: 'bearingwatch_machine_state{machine="fan", state="fault"}', values: 1 1 stale}
+      - {series: 'bearingwatch_fault{machine="fan", sensor="pump", fault="outer_race"}', values: 1x20}
+      - {series: 'bearingwatch_severity{machine="fan", sensor="pump", severity="warning"}', values: 1x20}
+      - {series: 'bearingwatch_sensor_state{machine="fan", sensor="pump", state="fault"}', values: 1x20}
+    alert_rule_test:
+      - alertname: MachineAlarm
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {machine: fan, severity: warning}
+            exp_annotations:
+              summary: fan has an alarm that cannot be put down to one bearing.
+              reason: Nothing shows which.
+              link: https://bearings.example.com/?machine=fan
+              runbook: docs/metrics.md#machinealarm
+      - {alertname: MachineAlarm, eval_time: 15m}
+      - {alertname: MachineHolding, eval_time: 15m}
+      - alertname: BearingFault
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {machine: fan, sensor: pump, fault: outer_race, severity: warning}
+            exp_annotations: *fault

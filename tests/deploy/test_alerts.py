@@ -26,6 +26,8 @@ def test_each_alert_fires_in_a_unit_test_and_has_a_runbook_entry(rule):
     ("labels", "receiver"),
     [
         ("alertname=BearingFault sensor=pump", "maintenance"),
+        ("alertname=MachineAlarm machine=pump", "maintenance"),
+        ("alertname=MachineHolding machine=pump severity=none", "nobody"),
         ("alertname=SensorSilent sensor=pump", "maintenance"),
         ("alertname=BearingInDoubt sensor=pump severity=info", "backlog"),
         ("alertname=AgentDown instance=a", "operators"),

@@ -23,6 +23,8 @@ from tests.support.agents import RunningAgent
 from tests.support.apache_kafka import free_port, wait_until
 from tests.support.brokers import fresh_topics, require
 from tests.support.deployment import DEPLOY, ROOT, read_yaml
+from tests.support.pump_sets import recordings, sensor_entries
+from tests.support.streams import frames_of, send
 
 SENSORS = [{"match": "pump", "bearing": "6205", "iso_class": "medium-rigid", "learn": "20s"}]
 REPLAY = ["replay", "synthetic:pump:outer_race@60s", "synthetic:gearbox", "--speed", "10", "--frame", "1s"]
@@ -59,11 +61,19 @@ def webhook(alerts):
         server.shutdown()
 
 
+def shorten_waits(route):
+    """By as much as the scrapes are more frequent."""
+    if "group_wait" in route:
+        route["group_wait"] = {"30s": "2s", "1m": "4s"}[route["group_wait"]]
+    for inner in route.get("routes", ()):
+        shorten_waits(inner)
+
+
 def run_alertmanager(folder, address, *, url):
     config = read_yaml("prometheus/alertmanager.yml")
-    config["route"]["group_wait"] = "0s"
+    shorten_waits(config["route"])
     for receiver in config["receivers"]:
-        receiver["webhook_configs"] = [{"url": url}]
+        receiver["webhook_configs"] = [{"url": url}] if receiver["name"] != "nobody" else []
     (path := folder / "alertmanager.yml").write_text(yaml.safe_dump(config))
     options = [f"--config.file={path}", f"--storage.path={folder}", f"--web.listen-address={address}"]
     return running("prometheus-alertmanager", *options, "--cluster.listen-address=")
@@ -87,13 +97,14 @@ def chain(broker, tmp_path_factory):
     folder, alerts = tmp_path_factory.mktemp("chain"), []
     prometheus, alertmanager = (f"127.0.0.1:{free_port()}" for _ in range(2))
     with ExitStack() as stack:
-        agent = stack.enter_context(RunningAgent(folder, fresh_topics(**broker), sensors=SENSORS))
+        kafka = fresh_topics(**broker)
+        agent = stack.enter_context(RunningAgent(folder, kafka, sensors=SENSORS + sensor_entries("set 7")))
         stack.callback(lambda: print(agent.log))
         stack.enter_context(running(sys.executable, "-m", "bearingwatch", *REPLAY, "--config", agent.config))
         stack.enter_context(run_alertmanager(folder, alertmanager, url=stack.enter_context(webhook(alerts))))
         stack.enter_context(run_prometheus(folder, prometheus, agent=agent.address, alertmanager=alertmanager))
         wait_until(lambda: any("fault" in alert["labels"] for alert in alerts), "a fault at the webhook", timeout=120)
-        yield SimpleNamespace(agent=agent, prometheus=prometheus, alerts=alerts)
+        yield SimpleNamespace(kafka=kafka, agent=agent, prometheus=prometheus, alerts=alerts)
 
 
 def ask(chain, what, **parameters):
@@ -137,3 +148,20 @@ def test_the_status_page_shows_the_fault(chain, page):
     expect(page.locator("#rows .row bdi")).to_have_text(["pump", "gearbox"])
     expect(page.get_by_role("img", name="Envelope spectrum")).to_contain_text(re.compile(r"Outer race 10\d Hz"))
     expect(page.get_by_role("img", name="Acceleration RMS")).to_be_visible()
+
+
+def test_a_bearing_that_alarms_its_neighbours_too_is_one_notification(chain):
+    send(chain.kafka, frames_of(recordings((False, 9), (True, 12)), seconds=1.0))
+
+    def told():
+        return [alert for alert in chain.alerts if alert["labels"].get("machine") == "set 7"]
+
+    (alert,) = wait_until(told, "the machine's alert")
+    assert (alert["labels"]["alertname"], alert["labels"]["sensor"]) == ("MachineBearingDamaged", "pump-de")
+    assert alert["annotations"]["summary"] == "set 7: the bearing at pump-de has a damaged outer race."
+    assert "also heard at" in alert["annotations"]["reason"]
+    assert alert["annotations"]["link"] == f"http://{chain.agent.address}/?machine=set+7"
+
+    firing = 'time() - ALERTS_FOR_STATE{machine="set 7", alertname=~"Bearing.*"} > 6'
+    wait_until(lambda: len(ask(chain, "query", query=firing)["result"]) >= 3, "the sensors' own to outlast the wait")
+    assert told() == [alert]
