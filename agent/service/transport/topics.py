@@ -45,8 +45,8 @@ def ensure_topics(kafka: KafkaSettings) -> None:
         existing = set(admin.list_topics())
         try:
             _create_all(admin, kafka, [topic for topic in wanted if topic.name not in existing])
-            if kafka.state_topic in existing and kafka.client.get("api_version", (2, 4)) >= (2, 4):
-                _mend_state_topic(admin, kafka)
+            if kafka.client.get("api_version", (2, 4)) >= (2, 4):
+                _mend_all(admin, kafka, [topic for topic in wanted if topic.name in existing])
         except IncompatibleBrokerVersion:
             log.info("this broker takes no admin calls: its topics appear on first use, with its own settings")
             with closing(make_producer(kafka, max_block_ms=5_000)) as producer:
@@ -124,20 +124,30 @@ def _creation_command(kafka: KafkaSettings, topic: _Topic) -> str:
     return f"kafka-topics.sh --bootstrap-server {kafka.bootstrap} --create --topic {topic.name}{partitions}{configs}"
 
 
-def _mend_state_topic(admin: KafkaAdminClient, kafka: KafkaSettings) -> None:
-    """A state topic that someone else created may let checkpoints expire, or be too small for them."""
-    topic = kafka.state_topic
+def _mend_all(admin: KafkaAdminClient, kafka: KafkaSettings, topics: list[_Topic]) -> None:
+    for topic in topics:
+        if topic.needed:
+            _mend(admin, kafka, topic)
+
+
+def _mend(admin: KafkaAdminClient, kafka: KafkaSettings, wanted: _Topic) -> None:
+    """A topic that someone else created may let its records expire, or be too small for them."""
+    topic = wanted.name
     found = _describe(admin, topic)  # lacks whatever the broker does not let this agent see
     if found.get("cleanup.policy", "compact") != "compact":
         # Compacting a topic that was named by mistake would destroy what it holds.
-        if not (_is_empty(kafka, topic) and _alter(admin, topic, _COMPACT)):
-            command = _alteration_command(kafka, _COMPACT | _SMALL_SEGMENTS)
+        command = _alteration_command(kafka, topic, _COMPACT | _SMALL_SEGMENTS)
+        if _is_empty(kafka, topic) and _alter(admin, topic, _COMPACT):
+            _alter(admin, topic, _SMALL_SEGMENTS)
+        elif wanted.optional_for:
+            log.warning("%s is not compacted, so what it holds will expire. Run:\n  %s", topic, command)
+        else:
             raise UserError(f"the state topic {topic} is not compacted, so baselines would expire. Run:\n  {command}")
-        _alter(admin, topic, _SMALL_SEGMENTS)
     limit = int(found.get("max.message.bytes", LARGEST_REQUEST))
     room = {"max.message.bytes": str(_ROOM)}
     if limit < LARGEST_REQUEST and not _alter(admin, topic, room):
-        log.warning("%s takes no more than %d bytes at once. Run: %s", topic, limit, _alteration_command(kafka, room))
+        command = _alteration_command(kafka, topic, room)
+        log.warning("%s takes no more than %d bytes at once. Run: %s", topic, limit, command)
 
 
 def _alter(admin: KafkaAdminClient, topic: str, changes: dict[str, str]) -> bool:
@@ -150,9 +160,8 @@ def _alter(admin: KafkaAdminClient, topic: str, changes: dict[str, str]) -> bool
     return False
 
 
-def _alteration_command(kafka: KafkaSettings, changes: dict[str, str]) -> str:
+def _alteration_command(kafka: KafkaSettings, topic: str, changes: dict[str, str]) -> str:
     configs = ",".join(f"{key}={value}" for key, value in changes.items())
-    topic = kafka.state_topic
     return f"kafka-configs.sh --bootstrap-server {kafka.bootstrap} --alter --topic {topic} --add-config {configs}"
 
 

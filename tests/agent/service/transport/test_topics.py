@@ -71,3 +71,10 @@ def test_a_topic_that_holds_other_records_is_never_compacted(real_kafka):
     with pytest.raises(UserError, match=r"(?s)not compacted.*kafka-configs.sh .*cleanup.policy=compact"):
         ensure_topics(real_kafka)
     assert policy_and_limit(real_kafka)[0] == "delete"
+
+
+def test_an_evidence_topic_that_would_expire_is_named_and_stops_no_agent(real_kafka, caplog):
+    with closing(make_producer(real_kafka)) as producer:
+        producer.send(real_kafka.evidence_topic, b"precious").get(30)
+    ensure_topics(real_kafka)
+    assert f"--alter --topic {real_kafka.evidence_topic} --add-config cleanup.policy=compact" in caplog.text
