@@ -37,7 +37,7 @@ inhibit_rules:
   - source_matchers: ['alertname = "BearingFault"']
     target_matchers: ['alertname = "BearingAnomaly"']
     equal: [sensor]
-  - source_matchers: ['alertname = "VibrationDamaging"']
+  - source_matchers: ['alertname =~ "VibrationDamaging|RoughRunning"']
     target_matchers: ['alertname = "VibrationHigh"']
     equal: [sensor]
   - source_matchers: ['alertname = "AgentNotReady"']

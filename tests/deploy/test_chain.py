@@ -146,7 +146,7 @@ def test_rules_dashboards_and_manual_name_only_what_the_agent_exports_and_the_ma
 def test_the_status_page_shows_the_fault(chain, page):
     page.goto(f"http://{chain.agent.address}/")
     expect(page.locator("#rows .row bdi")).to_have_text(["pump", "gearbox"])
-    expect(page.get_by_role("img", name="Envelope spectrum")).to_contain_text(re.compile(r"Outer race 10\d Hz"))
+    expect(page.get_by_role("img", name="Envelope spectrum: Now")).to_contain_text(re.compile(r"Outer race 10\d Hz"))
     expect(page.get_by_role("img", name="Acceleration RMS")).to_be_visible()
 
 

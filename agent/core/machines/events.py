@@ -8,7 +8,7 @@ import msgspec
 from agent.config.fields import format_time
 from agent.core.events import CloudEvent, as_subject, event_id
 from agent.core.machines.verdict import Damage, MachineVerdict
-from agent.diagnosis.verdict import Part, Severity, State
+from agent.diagnosis.verdict import Condition, Part, Severity, State
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Standing:
     severity: Severity | None = None
     damage: tuple[tuple[str, Part | None, Severity], ...] = ()
     candidates: tuple[str, ...] = ()
+    condition: Condition | None = None
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class MachineChange:
     damaged_at: tuple[str, ...]
     candidates: tuple[str, ...]
     damage: tuple[Damage, ...]
+    condition: Condition | None
     previous: State
 
 
@@ -44,7 +46,7 @@ class MachineEvent(CloudEvent, kw_only=True):
 
 def standing_of(verdict: MachineVerdict) -> Standing:
     damage = tuple((one.sensor, one.fault, one.severity) for one in verdict.damage)
-    return Standing(verdict.state, verdict.severity, damage, tuple(sorted(verdict.candidates)))
+    return Standing(verdict.state, verdict.severity, damage, tuple(sorted(verdict.candidates)), verdict.condition)
 
 
 def encode_event(verdict: MachineVerdict, *, previous: Standing, number: int, time: float, group: str) -> bytes:
@@ -57,6 +59,7 @@ def encode_event(verdict: MachineVerdict, *, previous: Standing, number: int, ti
         damaged_at=verdict.damaged_at,
         candidates=verdict.candidates,
         damage=verdict.damage,
+        condition=verdict.condition,
         previous=previous.state,
     )
     event = MachineEvent(

@@ -24,7 +24,7 @@ def judge_machine(
     if not heard:
         return MachineVerdict(previous.name, leftovers=leftovers)
     if not any(one.verdict.severity for one in heard):
-        return _without_alarm(previous, heard, leftovers)
+        return _with_condition(_without_alarm(previous, heard, leftovers), previous, heard)
 
     blamed = [damage.sensor for damage in previous.damage if is_still_there(damage, by_id)]
     awaited = {} if final else {one.sensor: awaited_by(one, heard, unheard=unheard) for one in heard}
@@ -32,7 +32,8 @@ def judge_machine(
     waiting_for: set[str] = set()
     if blame.candidates and not final and may_wait(blame.candidates, heard):
         waiting_for = awaited[blame.candidates[0].sensor] or {one.sensor for one in blame.candidates}
-    return replace(_with_alarm(previous, heard, blame, waiting_for), leftovers=leftovers)
+    verdict = replace(_with_alarm(previous, heard, blame, waiting_for), leftovers=leftovers)
+    return _with_condition(verdict, previous, heard)
 
 
 def _without_alarm(
@@ -69,6 +70,19 @@ def _with_alarm(
         waiting_for=tuple(sorted(waiting_for)),
         since=previous.since if previous.severity else min(onsets, default=None),
     )
+
+
+def _with_condition(verdict: MachineVerdict, previous: MachineVerdict, sensors: Sequence[Summary]) -> MachineVerdict:
+    """The one that was named stays while any sensor names it, so that two do not take turns."""
+    named = [
+        (one.verdict.condition == previous.condition, one.verdict.condition_evidence.excess_db, one.verdict.condition)
+        for one in sensors
+        if one.verdict.condition and one.verdict.condition_evidence
+    ]
+    if not named:
+        return verdict
+    *_, condition = max(named)
+    return replace(verdict, condition=condition, reason=f"{verdict.reason} {reasons.what_else(condition, sensors)}")
 
 
 def _damage(source: Source) -> Damage:

@@ -6,7 +6,7 @@ from agent.core.machines.blame import Source
 from agent.core.machines.comparison import came_first, is_named, lead, misfits, rise_over_db
 from agent.core.machines.summary import Summary
 from agent.core.machines.verdict import Leftover
-from agent.diagnosis.verdict import Part, State
+from agent.diagnosis.verdict import Condition, Part, State
 
 _MOST_NAMED = 6  # sensors in one sentence
 _STATES: dict[State, str] = {
@@ -48,10 +48,15 @@ def why_unplaced(candidates: Sequence[Summary], waiting_for: Collection[str]) ->
             f"The impacts at {where} fit no bearing that was given: "
             "check the bearings and the speed, and those bearings that have no sensor."
         )
-    conditions = {one.verdict.condition for one in candidates if one.verdict.condition}
-    if conditions and not any(one.verdict.fault for one in candidates):
-        return f"The vibration has risen at {where}, which points to {' or '.join(sorted(conditions))}, not a bearing."
+    if any(one.verdict.condition for one in candidates) and not any(one.verdict.fault for one in candidates):
+        return f"There is an alarm at {where}, but nothing ties it to a bearing."
     return f"Damage is heard at {where}, but nothing shows which bearing it comes from."
+
+
+def what_else(condition: Condition, sensors: Sequence[Summary]) -> str:
+    where = _listed(one.sensor for one in sensors if one.verdict.condition == condition)
+    cause = "friction: lubrication, wear or cavitation" if condition == "friction" else condition
+    return f"The vibration at {where} is high, likely from {cause}."
 
 
 def why_calm(state: State, sensors: Sequence[Summary], leftovers: Sequence[Leftover]) -> str:

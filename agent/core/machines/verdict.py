@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from agent.diagnosis.verdict import Part, Severity, State
+from agent.diagnosis.verdict import Condition, Part, Severity, State
 
 
 @dataclass(frozen=True)
@@ -43,4 +43,5 @@ class MachineVerdict:
     damage: tuple[Damage, ...] = ()
     waiting_for: tuple[str, ...] = ()
     leftovers: tuple[Leftover, ...] = ()
+    condition: Condition | None = None  # that of the sensor which is furthest past its limit
     since: float | None = None  # stream time at which its alarm began or, without one, its state

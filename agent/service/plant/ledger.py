@@ -32,6 +32,7 @@ class Ledger:
     def __init__(self, kafka: KafkaSettings) -> None:
         self._kafka = kafka
         self._slots: defaultdict[str, dict[_Slot, SensorRecord]] = defaultdict(dict)  # several after a sensor's move
+        self._untidy: set[str] = set()  # sensors with records that should be deleted
         self._summaries: dict[str, Summary] = {}
         self._written_at: dict[str, float] = {}
         self._members: defaultdict[str, dict[str, Summary]] = defaultdict(dict)
@@ -70,8 +71,15 @@ class Ledger:
         return Plant(self._summaries.copy(), machines, self._written_at.copy())
 
     def tombstones(self) -> list[Record]:
-        """For what sensors left under another machine or partition, which would return once they are forgotten."""
-        stale = [slot for slots in self._slots.values() if len(slots) > 1 for slot in _oldest_first(slots)[:-1]]
+        """For what sensors left under another machine or partition, and for all of those that are forgotten.
+
+        A forgotten sensor's last record goes only once the others have, or one of them would be taken for its newest.
+        """
+        stale = []
+        for sensor in self._untidy:
+            slots = _oldest_first(self._slots[sensor])
+            stale += slots[:-1] or slots
+        self._untidy = set()
         return [Record(self._kafka.machines_topic, None, slot.key, partition=slot.partition) for slot in stale]
 
     def _note_sensor(self, sensor: str, slot: _Slot, value: SensorRecord | None) -> None:
@@ -85,10 +93,15 @@ class Ledger:
 
         if before := self._summaries.get(sensor):
             self._leave(before)
-        if slots:
-            self._enter(slots[_oldest_first(slots)[-1]])
-        else:
+        self._untidy.discard(sensor)
+        if not slots:
             del self._slots[sensor]
+            return
+        newest = slots[_oldest_first(slots)[-1]]
+        if not newest.is_last:
+            self._enter(newest)
+        if newest.is_last or len(slots) > 1:
+            self._untidy.add(sensor)
 
     def _leave(self, summary: Summary) -> None:
         del self._summaries[summary.sensor], self._written_at[summary.sensor]

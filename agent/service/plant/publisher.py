@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from agent.config.settings import Settings
-from agent.core.machines.summary import summarise
+from agent.core.events import Event
+from agent.core.machines.summary import Summary, summarise
 from agent.diagnosis.verdict import Verdict
 from agent.service.plant.records import SensorRecord, record_for
 from agent.service.transport.extras import Extras
@@ -46,11 +47,12 @@ class Publisher:
             or (sent.verdict is not verdict and (every or (sent.machine is not None and sent.at <= due)))
         )
 
-    def withdraw(self, sensor: str) -> None:
-        """It leaves the plant."""
-        self._sent.pop(sensor, None)
-        machine = self._settings.config_for(sensor).machine
-        self._extras.send([record_for(self._settings.kafka, machine=machine, sensor=sensor, value=None)])
+    def withdraw(self, forgetting: Event) -> None:
+        """A last summary, on which a board deletes them all: some may lie under a machine that it has since left."""
+        self._sent.pop(forgetting.sensor, None)
+        summary = Summary(forgetting.sensor, None, forgetting.verdict, answer=forgetting.answer)
+        value = SensorRecord(written_at=time.time(), rank=(-1, 0), summary=summary)
+        self._extras.send([record_for(self._settings.kafka, machine=None, sensor=forgetting.sensor, value=value)])
 
     def _record(self, name: str) -> Record:
         sent, verdict = self._sent.get(name), self._watch.verdicts[name]

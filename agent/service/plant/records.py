@@ -23,6 +23,10 @@ class SensorRecord(msgspec.Struct, frozen=True, kw_only=True):
     rank: tuple[int, int]  # that of the sensor's place in its stream
     summary: Summary
 
+    @property
+    def is_last(self) -> bool:
+        return self.summary.answer is not None and self.summary.answer.kind == "forgotten"
+
     def repeats(self, held: "SensorRecord") -> bool:
         """Whether it is from before `held` in the same stream, as when frames are judged again after a crash."""
         return self.rank[0] == held.rank[0] and self.rank[1] < held.rank[1]

@@ -113,7 +113,7 @@ class Worker:
         self._outbox.send_events(outcome.events)
         for event in outcome.events:
             if event.answer and event.answer.kind == "forgotten":
-                self._publisher.withdraw(event.sensor)
+                self._publisher.withdraw(event)
         self._publisher.publish({event.sensor for event in outcome.events})
         self._outbox.send_rejected(outcome.rejects)
         self._keeper.offer(outcome.sightings)
