@@ -9,8 +9,9 @@ from agent.pages.wording import STATES, Standing, standing
 
 Place = tuple[int, list[float], int]  # the lower, the worse
 
+URGENT = ("fault", "anomalous", "condition")
+
 _ORDER = {name: number for number, name in enumerate(STATES)}
-_URGENT = ("fault", "anomalous", "condition")
 
 
 def place_of(sensor: str, verdict: Verdict, machine: MachineVerdict | None) -> Place:
@@ -25,7 +26,7 @@ def place_of(sensor: str, verdict: Verdict, machine: MachineVerdict | None) -> P
 
 def place(listed: Standing, rank: Concern) -> Place:
     """Levels rank what is wrong. Among the rest they would only shuffle the list while it is being read."""
-    return (0, [-value for value in rank], _ORDER[listed]) if listed in _URGENT else (2, [], _ORDER[listed])
+    return (0, [-value for value in rank], _ORDER[listed]) if listed in URGENT else (2, [], _ORDER[listed])
 
 
 def natural(name: str) -> str:

@@ -20,7 +20,7 @@ from agent.pages.plots.chart import Chart, Marker, Scale, line_chart, span_axis,
 FEWEST_SAMPLES = 16  # that are worth drawing
 _WAVEFORM_SECONDS = 0.4  # short enough to tell impacts apart
 _WAVEFORM_TURNS = 6  # but a slow shaft gets this many
-_ORDERS = 10
+_ORDERS = (1, 2, 3, 4, 6, 8, 10)  # that are labelled
 _HANN_BINS = 1.5  # that a tone is spread over, so that its peak reads as its RMS
 _HARMONICS = 10  # marked for the line that was found
 
@@ -104,6 +104,8 @@ def _envelopes(view: SensorView, measured: list[_Measured], *, title: str) -> St
     if verdict.fault and not has_its_line(verdict):
         note += f" None was found for the {wording.PARTS[verdict.fault].lower()}."
     x = span_axis(0.0, float(judged.hz[-1]), unit="Hz")
+    if len(curves) > 1:
+        note += " The first chart is averaged over the latest looks."
     return Stack("Envelope spectrum", "dB", note, _charts(curves, x, include=(0.0, 20.0)))
 
 
@@ -148,7 +150,7 @@ def _velocities(measured: list[_Measured]) -> Stack | None:
         highest = max(float(curve.ys.max(initial=0)) for curve in curves) or 1.0
         curves, unit = [curve._replace(ys=curve.ys / highest) for curve in curves], "relative: the unit is not given"
     if in_orders:
-        x = Scale(0.0, _ORDERS + 0.5, [(order, f"{order}\N{MULTIPLICATION SIGN}") for order in range(1, _ORDERS + 1)])
+        x = Scale(0.0, _ORDERS[-1] + 0.5, [(order, f"{order}\N{MULTIPLICATION SIGN}") for order in _ORDERS])
         note = "In orders of the shaft. Unbalance raises the first, misalignment the second, and looseness many."
     else:
         x = span_axis(0.0, max(float(curve.xs.max(initial=1)) for curve in curves), unit="Hz")
@@ -167,7 +169,9 @@ def _waveforms(measured: list[_Measured]) -> Stack | None:
         shown = samples[: round(seconds * waveform.rate)]
         times = np.arange(len(shown)) / waveform.rate
         curves.append(_Curve(title, _detail(waveform.time, None), times, shown - shown.mean(dtype=float)))
-    return Stack("Waveform", alike[0].waveform.unit, "", _charts(curves, span_axis(0.0, seconds, unit="s"), include=()))
+    peak = max(float(np.abs(curve.ys).max(initial=0)) for curve in curves)
+    charts = _charts(curves, span_axis(0.0, seconds, unit="s"), include=(-peak, peak))
+    return Stack("Waveform", alike[0].waveform.unit, "", charts)
 
 
 def _in_one_unit(measured: list[_Measured]) -> list[_Measured]:

@@ -74,7 +74,7 @@ function mendText(node, text) {
 function nameTheSensor() {
   const shown = document.querySelector("[data-sensor]");
   const url = new URL(location.href);
-  if (!shown?.offsetParent || url.searchParams.get("sensor") || url.searchParams.get("machine")) return;
+  if (!shown?.offsetParent || url.searchParams.get("sensor")) return;
   url.searchParams.set("sensor", shown.dataset.sensor);
   history.replaceState(history.state, "", url);
 }
@@ -98,8 +98,9 @@ function goToPlace(place) {
 async function follow(link, { byKeyboard }) {
   const opens = link.matches(".row, .sensors a");
   const list = opens || link.matches(".back") ? rows.scrollTop : 0;
+  const steps = link.matches(".row") ? 1 : opens && history.state?.steps ? history.state.steps + 1 : 0; // from the list
   rememberPlace();
-  history.pushState({ list, page: 0, fromList: link.matches(".row") }, "", withSearch(link.href));
+  history.pushState({ list, page: 0, steps }, "", withSearch(link.href));
   if (await refresh()) goToPlace({ list, page: 0 });
   if (opens && byKeyboard) detail.focus({ preventScroll: true });
 }
@@ -110,7 +111,7 @@ document.addEventListener("click", (event) => {
   event.preventDefault();
   if (link.matches(".skip")) detail.focus();
   else if (link.matches(".back") && rows.offsetParent) (rows.querySelector("[aria-current=true]") ?? search).focus();
-  else if (link.matches(".back") && history.state?.fromList) history.back();
+  else if (link.matches(".back") && history.state?.steps) history.go(-history.state.steps);
   else follow(link, { byKeyboard: event.detail === 0 });
 });
 
