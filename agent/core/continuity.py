@@ -5,6 +5,8 @@ import zlib
 from dataclasses import dataclass, field
 from typing import Literal
 
+import numpy as np
+
 from agent.core.frames.frame import Frame
 from agent.core.rests import LONGEST_BURST, usual_rest
 
@@ -158,4 +160,4 @@ class Continuity:
 
 def _checksum(frame: Frame) -> int:
     identity = frame.time if frame.sequence is None else frame.sequence
-    return zlib.crc32(frame.samples.tobytes(), zlib.crc32(f"{identity}{frame.axes}".encode()))
+    return zlib.crc32(np.ascontiguousarray(frame.samples), zlib.crc32(f"{identity}{frame.axes}".encode()))

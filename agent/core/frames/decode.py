@@ -1,6 +1,7 @@
 """A Kafka record's bytes to a frame, or to the reason why it is none."""
 
 import logging
+import struct
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 
 _SENSORS_REMEMBERED = 2**16
 _KEYS_SHOWN = 12
+_SAFE_SQUARES = limits.LARGEST_SAMPLE**2 / 4
 _ROW_AXES = {1: ("",), 2: ("x", "y"), 3: ("x", "y", "z")}
 _ROWS_THAT_SHOW_A_CLOCK = 64  # no vibration rises for so many samples on end
 _TICKS_A_SECOND = (1e3, 1e6, 1e9)
@@ -213,17 +215,24 @@ def _from_rows(rows: list, named: tuple[str, ...] | None) -> tuple[tuple[str, ..
 
 
 def _from_numbers(rows: list[Numbers]) -> np.ndarray:
+    with suppress(struct.error):  # at the first number that is not whole
+        counts = _packed(rows, "q")
+        # Many writers spell 0.0 as 0, so a frame of one value does not show that the sensor sends counts.
+        values = counts.astype(np.float64)
+        varies = values.size and np.ptp(values, axis=1).max() > 0
+        return counts if varies and np.abs(values).max() <= limits.LARGEST_SAMPLE else values
     try:
-        values = np.array([np.fromiter(row, np.float64, len(row)) for row in rows])
-    except OverflowError:
+        return _packed(rows, "d")
+    except struct.error:
+        if any(isinstance(number, list) for row in rows for number in row):
+            raise Rejected("bad_length", "`samples` mixes numbers and rows") from None
         raise Rejected("not_finite", "a sample is too large to be a number") from None
-    except (TypeError, ValueError):
-        raise Rejected("bad_length", "`samples` mixes numbers and rows") from None
-    # Many writers spell 0.0 as 0, so a frame of one value does not show that the sensor sends counts.
-    whole = all(type(number) is int for row in rows for number in row)
-    if whole and values.size and np.ptp(values, axis=1).max() > 0 and np.abs(values).max() <= limits.LARGEST_SAMPLE:
-        return values.astype(np.int64)
-    return values
+
+
+def _packed(rows: list[Numbers], code: str) -> np.ndarray:
+    """`struct` converts a list three times as fast as NumPy does."""
+    packed = b"".join([struct.pack(f"{len(row)}{code}", *row) for row in rows])
+    return np.frombuffer(packed, code).reshape(len(rows), len(rows[0]))
 
 
 def _from_bytes(value: bytes, dtype: str) -> np.ndarray:
@@ -238,6 +247,9 @@ def _scaled(values: np.ndarray, scale: float | None) -> np.ndarray:
         raise Rejected("empty", "the frame has no samples")
     if values.size > limits.MOST_FRAME_SAMPLES:
         raise Rejected("too_large", f"{values.size} samples; a frame may have {limits.MOST_FRAME_SAMPLES}")
+    # The usual binary frame needs no conversion, and its sum of squares is the quickest bound on its samples.
+    if not scale and values.dtype == np.float32 and np.vdot(values, values) < _SAFE_SQUARES:
+        return np.ascontiguousarray(values)
     with np.errstate(all="ignore"):
         samples = np.ascontiguousarray(values * scale if scale else values, np.float32)
         if np.abs(samples).max() <= limits.LARGEST_SAMPLE:

@@ -5,19 +5,16 @@ from typing import Any
 from kafka.consumer.fetcher import Fetcher
 from kafka.errors import KafkaConnectionError, StaleMetadata
 from kafka.net.transport import KafkaSSLTransport, KafkaTCPTransport
-from kafka.record.default_records import DefaultRecordBatch
 
 from agent.service.transport.unpacking import bound_unpacking
 
 _list_offsets = Fetcher._send_list_offsets_requests
-_read_record = DefaultRecordBatch._read_msg
 _read_tls = KafkaSSLTransport._sock_recv
 
 
 def apply_patches() -> None:
     KafkaTCPTransport._sock_recv = _receive
     KafkaSSLTransport._sock_recv = _receive_tls
-    DefaultRecordBatch._read_msg = _read_any_record
     Fetcher._send_list_offsets_requests = _list_offsets_at_leaders
     bound_unpacking()
 
@@ -56,21 +53,3 @@ def _receive_tls(transport: Any) -> tuple[bytes, Exception | None]:
     """The library drops what came just before a hang-up, such as why a password was refused. The next read ends it."""
     data, error = _read_tls(transport)
     return data, None if data else error
-
-
-class _LenientBytes(bytes):
-    def __getitem__(self, index: Any) -> Any:
-        found = super().__getitem__(index)
-        return _LenientBytes(found) if isinstance(index, slice) else found
-
-    def decode(self, encoding: str = "utf-8", errors: str = "replace") -> str:
-        return super().decode(encoding, errors)
-
-
-def _read_any_record(batch: Any) -> Any:
-    """Brokers accept a header whose name is not UTF-8; the library would never get past it."""
-    try:
-        return _read_record(batch)
-    except UnicodeDecodeError:
-        batch._buffer = _LenientBytes(batch._buffer)
-        return _read_record(batch)

@@ -77,7 +77,8 @@ def test_a_killed_process_is_replaced_and_nothing_is_lost_or_counted_down(data, 
     with sending(kafka, during, seconds=1):
         os.kill(killed, signal.SIGKILL)
         wait_until(is_mended, "the process to be replaced")
-    assert len(children := agent.children()) == 2 and spared in children
+    children = agent.children()
+    assert len(children) == 2 and spared in children
     send(kafka, after)
     assert_undisturbed(kafka, frames)
 
