@@ -21,6 +21,7 @@ from agent.diagnosis.signals.levels import BANDS
 from agent.diagnosis.witnesses.classifier import Finding
 
 _MOST_CEILINGS = 12
+_SETTLED = 3  # times the looks that are averaged: a running mean is then within 5% of its end
 
 
 @dataclass
@@ -144,14 +145,18 @@ class Dismissal:
     def note_signs(self, signs: list[Sign], *, speed: float, parameters: Parameters) -> None:
         """A young row goes on rising as the spectra add up, with no growth of its cause: normal follows it that far."""
         self.shown.note_signs(signs, speed=speed, parameters=parameters)
-        if self.normal and self.normal.rows.looks < parameters.averaged_looks:
+        if self.normal and self.normal.rows.looks < _SETTLED * parameters.averaged_looks:
             reached_db = partial(self.normal.rows.reached_db, speed=speed, parameters=parameters)
             known = [sign for sign in signs if sign.kind == "row" and sign.row and reached_db(sign.row)]
             self.normal.note_signs(known, speed=speed, parameters=parameters)
 
     def covers_row(self, row: Row, *, speed: float, parameters: Parameters) -> bool:
-        reached_db = self.normal.rows.reached_db(row, speed=speed, parameters=parameters) if self.normal else None
-        return reached_db is not None and row.strength_db < reached_db + parameters.growth_db
+        """Every second line of a row can pass for a row of its own."""
+        if self.normal is None:
+            return False
+        rows = row, row._replace(hz=row.hz / 2)
+        reached = (self.normal.rows.reached_db(one, speed=speed, parameters=parameters) for one in rows)
+        return any(db is not None and row.strength_db < db + parameters.growth_db for db in reached)
 
     def covers_impacts(self, sign: Sign, parameters: Parameters) -> bool:
         """A mere suspicion goes by many names from look to look, so any that was dismissed stands for all."""

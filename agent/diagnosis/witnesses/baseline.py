@@ -102,17 +102,17 @@ class BaselineWitness:
             width = look.vibration.rate / 2 / BANDS
             self.evidence = BaselineEvidence(1.0, found.rise_db, (found.band * width, (found.band + 1) * width))
             self.level_rise_db = found.level_rise_db
-            high = (found.high and not others.dismissed) or (found.raised and others.row_risen)
+            high = found.high or (found.raised and others.row_risen)
             weak_row = others.row_risen and not others.alarmed  # a strong one's trace outlasts a repair
-            calm = (found.calm or others.dismissed) and not weak_row
+            calm = found.calm and not weak_row
         else:
             self.evidence, self.level_rise_db = BaselineEvidence(progress), None
-            high, calm = (
-                (False, True) if others.dismissed else self._while_learning(comparable, levels, speed, parameters)
-            )
-            if calm:
-                baseline.learn(levels, seconds=step)
-                baseline.sound &= not others.alarmed
+            high, calm = self._while_learning(comparable, levels, speed, parameters)
+        if others.dismissed:
+            high, calm = False, True
+        if calm and not baseline.learnt:
+            baseline.learn(levels, seconds=step)
+            baseline.sound &= not others.alarmed
 
         looks = parameters.baseline_looks
         wait = min(learn * parameters.share_of_learning, parameters.longest_wait)
