@@ -1,6 +1,6 @@
 """The demo in a terminal: a live table, or a plain line for each change when the output is piped."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 from rich import box
@@ -9,69 +9,86 @@ from rich.live import Live
 from rich.table import Column, Table
 from rich.text import Text
 
+from agent.core.machines.verdict import MachineVerdict
 from agent.diagnosis.verdict import Verdict
-from agent.pages.wording import PARTS, headline, standing
-from simulator.demo.scenario import DemoMachine
+from agent.pages.wording import PARTS, headline, machine_headline, role, standing
+from simulator.demo.scenario import DemoSensor
+from simulator.synthetic import Fault
 
-Show = Callable[[float, dict[str, Verdict]], None]  # seconds since the plant started, and the verdicts
+Verdicts = Mapping[str, Verdict]
+Machines = Mapping[str, MachineVerdict]
+Show = Callable[[float, Verdicts, Machines], None]  # first, the seconds since the plant started
 
-_COLOURS = {"healthy": "green", "suspect": "cyan", "anomalous": "yellow", "fault": "bold red"}
-_CHANGES_SHOWN = 3
+_COLOURS = {"healthy": "green", "suspect": "cyan", "condition": "yellow", "anomalous": "yellow", "fault": "bold red"}
+_CHANGES_SHOWN = 2
 
 
 @contextmanager
-def display(machines: list[DemoMachine], console: Console) -> Iterator[Show]:
-    standings: dict[str, str] = {}
-    changes: list[tuple[str, Text]] = []
+def display(sensors: list[DemoSensor], console: Console) -> Iterator[Show]:
+    titles: dict[str, str] = {}
+    latest: list[tuple[str, Text]] = []
 
-    def show(seconds: float, verdicts: dict[str, Verdict]) -> None:
-        for sensor, verdict in verdicts.items():
-            if standings.get(sensor, "Unknown") != _title(verdict):
-                standings[sensor] = _title(verdict)
-                change = f"{seconds:5.1f} s  {sensor:8} ", Text.assemble(_state(verdict), f": {verdict.reason}")
-                changes.append(change)
+    def show(seconds: float, verdicts: Verdicts, machines: Machines) -> None:
+        for name, title, reason in _findings(verdicts, machines):
+            if titles.get(name, "Unknown") != title.plain:
+                titles[name] = title.plain
+                change = f"{seconds:5.1f} s  {name:13} ", Text.assemble(title, f": {reason}")
+                latest[:] = [*latest, change][-_CHANGES_SHOWN:]
                 if not console.is_interactive:
                     console.print(Text.assemble(*change), soft_wrap=True)
         if console.is_interactive:
-            latest = Table.grid(Column(no_wrap=True), Column())
-            for change in changes[-_CHANGES_SHOWN:]:
-                latest.add_row(*change)
-            live.update(Group(_table(machines, verdicts, seconds), latest), refresh=True)
+            changes = Table.grid(Column(no_wrap=True), Column())
+            for change in latest:
+                changes.add_row(*change)
+            live.update(Group(_table(sensors, verdicts, machines, seconds), changes), refresh=True)
 
     with Live(console=console, auto_refresh=False, transient=not console.is_interactive) as live:
         yield show
 
 
-def _table(machines: list[DemoMachine], verdicts: dict[str, Verdict], seconds: float) -> Table:
-    headings = ("Machine", "Planted", "Verdict", "Network", "Its opinion")
-    table = Table(
-        *headings, Column("RMS g", justify="right"), box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False
-    )
-    for machine in machines:
-        verdict = verdicts.get(machine.config.match)
-        opinion, levels = (verdict.classifier, verdict.levels) if verdict else (None, None)
+def _findings(verdicts: Verdicts, machines: Machines) -> Iterator[tuple[str, Text, str]]:
+    """Each sensor's, and those of the machines that have had to choose a bearing."""
+    for sensor, verdict in verdicts.items():
+        yield sensor, _state(verdict, severity=True), verdict.reason
+    for name, machine in machines.items():
+        if machine.damaged_at and name not in verdicts:
+            title = f"{machine_headline(machine)} at {', '.join(machine.damaged_at)}"
+            yield f"machine {name}", Text(title, _COLOURS[machine.state]), machine.reason
+
+
+def _table(sensors: list[DemoSensor], verdicts: Verdicts, machines: Machines, seconds: float) -> Table:
+    headings = ("Sensor", "Planted", "Its verdict", "The machine's", "Network")
+    table = Table(*headings, box=box.SIMPLE_HEAD, collapse_padding=True, pad_edge=False)
+    for sensor in sensors:
+        name = sensor.config.match
+        verdict, machine = verdicts.get(name), machines.get(sensor.config.machine or "")
+        blamed = machine is not None and name in machine.damaged_at
         table.add_row(
-            machine.config.match,
-            _damage(machine, seconds),
+            name,
+            _planted(sensor, seconds),
             _state(verdict, severity=False) if verdict else Text("starting", "dim"),
-            machine.config.model,
-            "" if not opinion else f"{opinion.label} {opinion.confidence:.0%}" if opinion.familiar else "unfamiliar",
-            f"{levels.rms:.3f}" if levels else "",
+            Text((machine and role(name, machine)) or "", _COLOURS["fault"] if blamed else "dim"),
+            _opinion(verdict),
         )
     return table
 
 
-def _damage(machine: DemoMachine, seconds: float) -> Text:
-    if not (fault := machine.fault):
+def _planted(sensor: DemoSensor, seconds: float) -> Text:
+    if not (planted := sensor.planted):
         return Text("none", "dim")
-    return (
-        Text(PARTS[fault.part].lower()) if seconds >= fault.onset else Text(f"in {fault.onset - seconds:.0f} s", "dim")
-    )
+    if seconds < planted.onset:
+        return Text(f"in {planted.onset - seconds:.0f} s", "dim")
+    return Text(PARTS[planted.part].lower() if isinstance(planted, Fault) else planted.condition)
 
 
-def _title(verdict: Verdict) -> str:
-    return headline(verdict) + (f" ({verdict.severity})" if verdict.severity else "")
+def _opinion(verdict: Verdict | None) -> Text:
+    if not (verdict and (opinion := verdict.classifier)):
+        return Text()
+    if not opinion.familiar:
+        return Text("unfamiliar", "dim")
+    return Text(f"{opinion.label.replace('_', ' ')} {opinion.confidence:.0%}")
 
 
-def _state(verdict: Verdict, *, severity: bool = True) -> Text:
-    return Text(_title(verdict) if severity else headline(verdict), _COLOURS.get(standing(verdict), "dim"))
+def _state(verdict: Verdict, *, severity: bool) -> Text:
+    title = headline(verdict) + (f" ({verdict.severity})" if severity and verdict.severity else "")
+    return Text(title, _COLOURS.get(standing(verdict), "dim"))

@@ -34,14 +34,13 @@ def run_demo(scenario: Scenario, *, port: int, stop: Event, duration: float = ma
             console.print(line, soft_wrap=True)
 
         began = time.monotonic()
-        frames = schedule(
-            [machine.track for machine in scenario.machines], start=time.time(), frame=0.1, on_error=_fail
-        )
+        frames = schedule([sensor.track for sensor in scenario.sensors], start=time.time(), frame=0.1, on_error=_fail)
         jobs: list[Future] = [threads.submit(agent.run), threads.submit(send_frames, frames, kafka, stop=stop)]
         try:
-            with display(scenario.machines, console) as show:
+            with display(scenario.sensors, console) as show:
                 while not stop.wait(_REFRESH) and not any(job.done() for job in jobs):
-                    show(seconds := time.monotonic() - began, agent.verdicts())
+                    seconds, plant = time.monotonic() - began, agent.plant()
+                    show(seconds, agent.verdicts(), plant.machines if plant else {})
                     if seconds >= duration:
                         break
         finally:
@@ -54,7 +53,7 @@ def run_demo(scenario: Scenario, *, port: int, stop: Event, duration: float = ma
 
 def _agent(scenario: Scenario, kafka: KafkaSettings, port: int) -> Agent:
     """An agent on this port, or on any if it is busy. The environment is not read: it may name a real broker."""
-    http, sensors = HttpSettings(listen=f"127.0.0.1:{port}"), [machine.config for machine in scenario.machines]
+    http, sensors = HttpSettings(listen=f"127.0.0.1:{port}"), [sensor.config for sensor in scenario.sensors]
     try:
         return Agent(Settings.model_construct(kafka=kafka, http=http, sensors=sensors))
     except UserError:
