@@ -1,5 +1,7 @@
 """What the whole-program sections share: real recordings, a real broker, and the command line."""
 
+import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -17,11 +19,32 @@ from tests.support.apache_kafka import ApacheKafka
 from tests.support.brokers import fresh_topics
 
 PROGRAM = [sys.executable, "-m", "bearingwatch"]
-_RECORDS = ("105", "130", "118", "169", "234")  # CWRU faults of 10 s each, at no load
+CWRU_RECORDS = ("105", "130", "118", "169", "234")  # CWRU faults of 10 s each, at no load
 
 
 def cpu_seconds(*agents: RunningAgent) -> float:
-    return sum(sum(psutil.Process(agent.process.pid).cpu_times()[:2]) for agent in agents)
+    return sum(sum(psutil.Process(process).cpu_times()[:2]) for agent in agents for process in _processes(agent))
+
+
+def peak_memory(agent: RunningAgent) -> int:
+    """Bytes: the sum of its processes' peaks, in which the libraries that they share count once for each."""
+    statuses = (Path(f"/proc/{process}/status").read_text() for process in _processes(agent))
+    return sum(int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024 for status in statuses)
+
+
+def _processes(agent: RunningAgent) -> list[int]:
+    return [agent.process.pid, *agent.children()]
+
+
+@contextmanager
+def held_to(cores: int | None, *, first: int = 0) -> Iterator[None]:
+    """A process that is started meanwhile inherits so many of this one's cores, or all."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(allowed)[first:][:cores])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def bearingwatch(*arguments: object) -> str:
@@ -41,7 +64,7 @@ class Bench:
 
     def replay(self, kafka: KafkaSettings, *, sensors: int, seconds: float, **options: str) -> list[str]:
         """The arguments that play real 12 kHz records, over and over, as so many sensors."""
-        records = [data_folder() / "cwru" / f"{number}.mat" for number in _RECORDS]
+        records = [data_folder() / "cwru" / f"{number}.mat" for number in CWRU_RECORDS]
         settings = {"config": self.config(kafka), "sensors": sensors, "duration": seconds, "speed": "max"} | options
         return ["replay", *map(str, records), "--loop", *(f"--{name}={value}" for name, value in settings.items())]
 
@@ -49,4 +72,5 @@ class Bench:
 @contextmanager
 def open_bench() -> Iterator[Bench]:
     with tempfile.TemporaryDirectory() as folder, ApacheKafka(folder, jvm=["-Xmx1g"]) as broker:
+        (Path(folder) / "recordings").symlink_to(data_folder().resolve())  # manifests list what lies below them
         yield Bench(Path(folder), broker.bootstrap)

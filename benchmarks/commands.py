@@ -21,7 +21,6 @@ def run() -> None:
     print("\n### Commands\n\n| Command | Input | Seconds, median | Fastest to slowest | Rate |\n|---|---|--:|--:|--:|")
     _time("--help", "", ["--help"], runs=5)
     with open_bench() as bench:
-        (bench.folder / "recordings").symlink_to(data_folder().resolve())  # manifests list what lies below them
         _diagnose(bench)
         _train(bench)
         for sensors, seconds in ((5, 10), (200, 30)):
@@ -41,7 +40,7 @@ def _diagnose(bench: Bench) -> None:
         _time("diagnose", what, ["diagnose", path, *_MACHINE], runs=runs)
 
     bursts = [entry for entry in read_manifest(data / "lives.csv") if entry.rate == 20480]
-    life = _manifest(bench, "life", bursts)
+    life = manifest_of(bench, "life", bursts)
     what = f"{len(bursts)} bursts of 20,480 samples, text"
     history = ["diagnose", "--manifest", life, "--history", "--json"]
     _time("diagnose --history", what, history, amount=len(bursts), unit="bursts")
@@ -51,7 +50,7 @@ def _train(bench: Bench) -> None:
     entries = read_manifest(data_folder() / "recordings.csv")
     for rig in ("uestc", "cwru"):
         rows = [entry for entry in entries if entry.rig == rig]
-        files = ["--manifest", _manifest(bench, rig, rows), "--out", bench.folder / f"{rig}.safetensors"]
+        files = ["--manifest", manifest_of(bench, rig, rows), "--out", bench.folder / f"{rig}.safetensors"]
         _time("train --from", f"{len(rows)} recordings", ["train", "--from=tfrcnn-small", *files])
 
 
@@ -66,7 +65,7 @@ def _replay_and_record(bench: Bench, sensors: int, seconds: int) -> None:
     )
 
 
-def _manifest(bench: Bench, name: str, entries: list[Entry]) -> Path:
+def manifest_of(bench: Bench, name: str, entries: list[Entry]) -> Path:
     path = bench.folder / f"{name}.csv"
     write_manifest(path, [replace(entry, path=bench.folder / "recordings" / entry.source) for entry in entries])
     return path

@@ -1,12 +1,11 @@
 """One agent, then two, each held to a core; and how long one takes over from the other. The broker shares the cores."""
 
-import os
 import signal
 import time
 from contextlib import ExitStack
 
 from agent.config.kafka import KafkaSettings
-from benchmarks.bench import Bench, bearingwatch, cpu_seconds, open_bench
+from benchmarks.bench import Bench, bearingwatch, cpu_seconds, held_to, open_bench
 from tests.support.agents import RunningAgent
 from tests.support.apache_kafka import wait_until
 from tests.support.streams import create_topic
@@ -28,8 +27,7 @@ def _measure(bench: Bench, count: int) -> None:
     kafka = bench.topics().model_copy(update={"client": client})
     create_topic(kafka, kafka.frames_topic, _PARTITIONS)
     with ExitStack() as stack:
-        cores = sorted(os.sched_getaffinity(0))[:count]
-        agents = [stack.enter_context(_start_on(core, bench, kafka)).wait_ready() for core in cores]
+        agents = [stack.enter_context(_start_on(core, bench, kafka)).wait_ready() for core in range(count)]
         share = _PARTITIONS // len(agents)
         wait_until(lambda: all(len(one.samples("consumer_lag_frames")) == share for one in agents), "equal shares")
         for agent in agents:
@@ -55,9 +53,5 @@ def _take_over(leaving: RunningAgent, staying: RunningAgent) -> None:
 
 
 def _start_on(core: int, bench: Bench, kafka: KafkaSettings) -> RunningAgent:
-    allowed = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {core})  # for the child to inherit
-    try:
+    with held_to(1, first=core):
         return RunningAgent(bench.folder, kafka, sensors=[{"bearing": "6205", "rpm": 1797}])
-    finally:
-        os.sched_setaffinity(0, allowed)

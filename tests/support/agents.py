@@ -21,7 +21,8 @@ QUICK_GROUP = {"session_timeout_ms": 6000, "heartbeat_interval_ms": 300}
 
 def write_config(path, kafka, **tables):
     """Write `kafka` (KafkaSettings) and further tables (dicts, or lists of dicts) as TOML."""
-    tables = {"kafka": kafka.model_dump(exclude={"client"}), "kafka.client": QUICK_GROUP | kafka.client} | tables
+    given = kafka.model_dump(exclude={"client"}, exclude_unset=True)
+    tables = {"kafka": given, "kafka.client": QUICK_GROUP | kafka.client} | tables
     lines = []
     for name, content in tables.items():
         for table in content if isinstance(content, list) else [content]:
