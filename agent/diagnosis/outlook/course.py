@@ -20,12 +20,13 @@ MOST_REFERENCES = 12
 
 _SMOOTHED_LOOKS = 3  # their median is the height, so that one odd look moves nothing
 _SPEED_DB = 30.0  # for a tenfold speed, as vibration grows with the speed or with its square
+_SHARED_RANK = 3 * BANDS // 8  # among the bands' rises: damage may lift half, and a lower one is mostly noise
 _FOLLOW = 0.25  # the share of each calm look in the reference
 
 
 class Height(NamedTuple):
     db: float = 0.0
-    shared_db: float = 0.0  # the rise that nearly all bands have, which may be load's
+    shared_db: float = 0.0  # the rise that most bands have, which may be load's
 
 
 class Point(NamedTuple):
@@ -81,11 +82,12 @@ class Course:
     def see_alarmed(self, levels: np.ndarray, resolution: Resolution, *, speed: float, parameters: Parameters) -> None:
         """Take in a look of an alarm that is open, or on its way."""
         reference = self._reference_at(resolution, speed, parameters)
+        if reference is None and not self.points:
+            self.references = []  # the course starts from this look, so the calm at another speed is no measure of it
         others = [one for one in self.references if one is not reference]
         if reference is None or not reference.settled:
-            reference = Reference(
-                resolution, speed, levels.astype(np.float32), self.height, settled=reference is not None
-            )
+            height = self._height_to_pass_on(parameters)
+            reference = Reference(resolution, speed, levels.astype(np.float32), height, settled=reference is not None)
         self.references = [*others, reference][-MOST_REFERENCES:]
 
         speed_db = _SPEED_DB * np.log10(speed / reference.speed)
@@ -94,6 +96,13 @@ class Course:
         self.points.append(Point(self.seconds, *self.height, looks=1.0))
         if len(self.points) > MOST_POINTS:
             self._merge_closest()
+
+    def _height_to_pass_on(self, parameters: Parameters) -> Height:
+        """A slight change of shape since the last reference is left out, or each new speed would add its noise."""
+        last = self.references[-1].height if self.references else Height()
+        now = self.height
+        same_shape = Height(last.db + now.shared_db - last.shared_db, now.shared_db)
+        return same_shape if abs(now.db - same_shape.db) < parameters.rise_db else now
 
     def _reference_at(self, resolution: Resolution, speed: float, parameters: Parameters) -> Reference | None:
         alike = (one for one in self.references if same_speed(one.speed, speed, parameters))
@@ -120,4 +129,4 @@ def _height(rise: np.ndarray) -> Height:
     """The overall level's rise or, where tones hide the damage in that, the bands' with each weighing the same."""
     bands = rise[:BANDS]
     whitened_db = 10 * np.log10(np.mean(10 ** (bands / 10)))
-    return Height(float(max(rise[LEVEL], whitened_db)), float(np.sort(bands)[BANDS // 4]))
+    return Height(float(max(rise[LEVEL], whitened_db)), float(np.sort(bands)[_SHARED_RANK]))

@@ -18,9 +18,9 @@ DAY = 86400.0
 _SHARES = (1, 1 / 2, 1 / 4, 1 / 8, 1 / 16, 1 / 32)  # of the course: the latest spans in which growth is looked for
 _FEWEST_POINTS = 2  # in each third of a span
 _SCATTERS = 3.0  # times the usual step from one point to the next, which growth must exceed
-_EVEN_SHARE = 0.15  # of a span's growth that each half must hold, for it not to be one step
-_WARM_UP = 3600.0  # seconds; growth in a shorter span must be plain, as a machine's warming up is not
-_JUMP_POINTS = 5  # within which a jump is complete
+_EVEN_SHARE = 0.15  # of a span's growth by which its middle must differ from either end
+_LEAST_RESHAPING_DB = 0.75  # that noise does not make
+_SHORTEST_SPAN = 180.0  # seconds; whatever is quicker is a jump
 
 
 class Growth(NamedTuple):
@@ -47,44 +47,43 @@ def find_growth(points: Sequence[Point], parameters: Parameters) -> Growth | Non
 
 
 def has_jumped(points: Sequence[Point], parameters: Parameters) -> bool:
-    """Whether it doubled at a stroke within the last running day, and has stayed up."""
-    highest = CALM
-    for before, point in zip([CALM] * _JUMP_POINTS + list(points), points, strict=False):
-        highest = max(highest, before, key=_db)
-        recent = points[-1].seconds - point.seconds <= DAY
-        stayed = points[-1].db - highest.db >= DOUBLING_DB / 2
-        if recent and stayed and has_risen(highest, point, DOUBLING_DB, most_load_db=parameters.usual_load_db):
-            return True
-    return False
+    """Whether it stands twice as high as it ever did until a running day ago."""
+    if not points:
+        return False
+    older = (point for point in points if point.seconds <= points[-1].seconds - DAY)
+    highest = max([CALM, *older], key=_db)
+    return has_risen(highest, points[-1], DOUBLING_DB, most_load_db=parameters.usual_load_db)
 
 
 def has_surged(points: Sequence[Point], parameters: Parameters) -> bool:
-    """Whether, after its first day, it once rose by `surge_db` within a day, and has not come all the way back.
+    """Whether, after its first day, it once rose plainly within a day to a new height, and is not all the way back.
 
     A spall's edges wear smooth, so a bearing often quietens after a surge, and is none the better for it.
     """
-    highest, passed = None, 0  # of the points that are a day older than the one in hand
+    first_day = max((point for point in points if point.seconds <= DAY), key=_db, default=CALM)
+    before, passed = None, 0  # the highest of the points that are a day older than the one in hand
     for point in points:
         while points[passed].seconds <= point.seconds - DAY:
-            highest = max(highest or points[passed], points[passed], key=_db)
+            before = max(before or points[passed], points[passed], key=_db)
             passed += 1
-        if highest is None or points[-1].db - highest.db < parameters.rise_db:
+        if before is None or points[-1].db - before.db < parameters.rise_db:
             continue
-        if has_risen(highest, point, parameters.surge_db, most_load_db=parameters.usual_load_db):
+        highest = max(before, first_day, key=_db)
+        if has_risen(highest, point, parameters.plain_rise_db, most_load_db=parameters.usual_load_db):
             return True
     return False
 
 
 def has_risen(before: Point, after: Point, db: float, *, most_load_db: float) -> bool:
-    """Whether by that much, with a third of that which load cannot account for."""
+    """Whether by that much, with a third of the rise that load cannot account for."""
     rise_db = after.db - before.db
     load_db = min(max(after.shared_db - before.shared_db, 0.0), most_load_db)
-    return rise_db >= db and rise_db - load_db >= db / 3
+    return rise_db >= db and rise_db - load_db >= max(rise_db / 3, _LEAST_RESHAPING_DB)
 
 
 def _growth_since(points: Sequence[Point], start: float, parameters: Parameters) -> Growth | None:
     length = points[-1].seconds - start
-    if length < parameters.longest_wait:
+    if length < _SHORTEST_SPAN:
         return None
     span = [point for point in points if point.seconds >= start]
     thirds: list[list[Point]] = [[], [], []]
@@ -93,19 +92,25 @@ def _growth_since(points: Sequence[Point], start: float, parameters: Parameters)
     if min(map(len, thirds)) < _FEWEST_POINTS:
         return None
 
-    first, middle, last = map(mean_of, thirds)
-    db = last.db - first.db
+    first, last = mean_of(thirds[0]), mean_of(thirds[2])
     scatter_db = median(abs(after.db - before.db) for before, after in pairwise(span))
     least_db = parameters.plain_rise_db
-    if length >= _WARM_UP:
+    if length >= DAY:  # in less, a slight rise may be warming up, or the morning's load
         least_db = min(max(_SCATTERS * scatter_db, parameters.rise_db), least_db)
-    even = min(middle.db - first.db, last.db - middle.db) >= _EVEN_SHARE * db
-    highest_db = max(map(_db, points[: len(points) - len(span)] or [first]))
-    new_height = last.db > highest_db + least_db / 2
+    most_load_db = parameters.usual_load_db / 2  # the means of two thirds differ by less than the extremes of load do
+    highest = max(points[: len(points) - len(span)], key=_db, default=first)
+    risen = has_risen(first, last, least_db, most_load_db=most_load_db)
+    new_height = has_risen(highest, last, least_db / 2, most_load_db=most_load_db)
     goes_on = mean_of(points[-_FEWEST_POINTS:]).db > last.db - least_db / 2
-    # The means of two thirds differ by less than the extremes of load do.
-    risen = has_risen(first, last, least_db, most_load_db=parameters.usual_load_db / 2)
-    return Growth(db, last.seconds - first.seconds) if risen and even and new_height and goes_on else None
+    growth = Growth(last.db - first.db, last.seconds - first.seconds)
+    return growth if risen and new_height and goes_on and _is_gradual(thirds, growth) else None
+
+
+def _is_gradual(thirds: Sequence[Sequence[Point]], growth: Growth) -> bool:
+    """Whether the middle third lies between the others, which it does not if they differ by one step."""
+    first, middle, last = ([point.db for point in third] for third in thirds)
+    low_db, high_db = median(first) + _EVEN_SHARE * growth.db, median(last) - _EVEN_SHARE * growth.db
+    return sum(low_db <= db <= high_db for db in middle) >= max(_FEWEST_POINTS, len(middle) / 3)
 
 
 def _overtakes(later: Growth, longer: Growth, parameters: Parameters) -> bool:

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from agent.core.fleet import Measure
-from agent.diagnosis.parameters import Parameters
 from agent.diagnosis.verdict import Severity, Verdict
 from bearingwatch.evaluation.rigs.data import Life
 from bearingwatch.offline.diagnoser import Diagnoser
@@ -23,8 +21,8 @@ class Moment:
     lasts: float  # until the next burst
 
 
-def tell_life(life: Life, parameters: Parameters, measure: Measure) -> list[Moment]:
-    diagnoser = Diagnoser(model=None, learn=life.learn, parameters=parameters, measure=measure)
+def tell_life(life: Life) -> list[Moment]:
+    diagnoser = Diagnoser(model=None, learn=life.learn)
     results = zip(life.seconds, diagnoser.history(life.bursts), strict=True)
     return moments_of([(second, result.verdict) for second, result in results if not isinstance(result, UserError)])
 
