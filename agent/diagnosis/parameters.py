@@ -88,12 +88,11 @@ class Parameters:
     violent_g: float = 2.0  # RMS
     loud_g: float = 0.7  # RMS at which a rise of `loud_rise_db` is critical
     loud_rise_db: float = 8.0
-    surge_db: float = 4.0  # within a running day
 
-    # The outlook, which `bearingwatch evaluate outlook` chooses again with each life left out
+    # The outlook. `bearingwatch evaluate outlook` chooses `earliest_share` again with each life left out
     usual_load_db: float = 6.0  # the most that is put down to load when all bands rise alike
     end_db: float = 20.0  # over the calm before its alarm, near which a bearing's life ends
-    earliest_share: float = 0.15  # of the time in which its growth would reach that
+    earliest_share: float = 0.057  # of the time in which its growth would reach that
     latest_over_earliest: float = 14.0
 
     # Conditions

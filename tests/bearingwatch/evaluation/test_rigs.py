@@ -70,6 +70,14 @@ def test_every_life_alarms_in_time_and_the_neighbours_stay_quiet_for_longer(figu
     assert all(lives[sensor].first_alarm is None or lives[sensor].first_alarm >= 700 for sensor in NEIGHBOURS)
 
 
+@pytest.mark.parametrize("given", LIFE_CASES)
+def test_every_life_is_critical_before_its_end_and_the_long_one_neither_early_nor_late(figures, given):
+    lives = figures.lives[given]
+    assert all((lives[sensor].first_critical or 1e9) < lives[sensor].last - 10 for sensor in ALARM_BY)
+    ims, bursts_an_hour = lives["ims-bearing-1"], 6
+    assert ims.first_alarm + 24 * bursts_an_hour < ims.first_critical < ims.last - 14 * bursts_an_hour
+
+
 def test_the_outer_races_that_fail_are_named(figures):
     ims, xjtu = (figures.lives["geometry and speed"][sensor] for sensor in ("ims-bearing-1", "xjtu-1_1"))
     assert ims.part == xjtu.part == "outer_race" and ims.first_named <= 539 and xjtu.first_named <= 77
