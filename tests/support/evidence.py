@@ -1,19 +1,26 @@
 """Made-up sightings, and what the evidence topic holds."""
 
 from contextlib import closing
+from functools import cache, partial
 
 import numpy as np
 
+from agent.config.sensors import SensorConfig, config_for
 from agent.core.answers import Answer
 from agent.core.evidence.sighting import Sighting
 from agent.core.evidence.waveform import Waveform
+from agent.core.fleet import Fleet
 from agent.diagnosis.verdict import Status, Verdict
+from agent.service.evidence.choice import EMPTY, advance
 from agent.service.evidence.vault import Vault
 from agent.state.evidence import decode_key
+from models.inference import load_classifier
 from tests.support.brokers import read_topic
 
 HEALTHY = Status("healthy")
 LEARN = 240.0
+
+_classifier = cache(load_classifier)
 
 
 def alarm(part=None, severity="warning"):
@@ -53,6 +60,21 @@ class Story:
         self.news.append(
             Sighting(self.sensor, self.age, self.age, LEARN, status, self._answer, waveform, axes, **fields)
         )
+
+
+def new_fleet(sensors=()):
+    return Fleet(partial(config_for, [SensorConfig(**entry) for entry in sensors]), _classifier)
+
+
+def kept(batches, *, sensors=(), fleet=None):
+    """The events and [(kind, [waveform, ...]), ...] of one sensor's frames, from the core with nothing around it."""
+    fleet, ledger, waveforms = fleet or new_fleet(sensors), EMPTY, {}
+    fleet.sightings.wanted = True
+    events = [event for frames in batches for event in fleet.process(frames)]
+    for sighting in fleet.sightings.take():
+        waveforms[ledger.numbered] = sighting.waveform
+        ledger = advance(ledger, sighting)
+    return events, [(one.kind, [waveforms[listed.number] for listed in one.waveforms]) for one in ledger.series]
 
 
 def stored_evidence(kafka, sensor):

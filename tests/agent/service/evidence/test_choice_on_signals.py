@@ -1,34 +1,19 @@
 """What the real core shows, and what is kept of it."""
 
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 import pytest
 
-from agent.config.sensors import SensorConfig, config_for
 from agent.core.fleet import Fleet
 from agent.core.frames.frame import Frame
-from agent.service.evidence.choice import EMPTY, advance
 from agent.service.worker.suspicion import try_on_a_copy
-from models.inference import load_classifier
 from simulator.synthetic import Fault, render
 from tests.golden import lives
 from tests.golden.test_released import restored
+from tests.support.evidence import kept, new_fleet
 from tests.support.streams import START, frames_of, life, pieces
-
-new_fleet = partial(Fleet, partial(config_for, [SensorConfig()]), cache(load_classifier))
-
-
-def kept(batches, fleet=None):
-    """The events, and [(kind, [waveform, ...]), ...]."""
-    fleet, ledger, waveforms = fleet or new_fleet(), EMPTY, {}
-    fleet.sightings.wanted = True
-    events = [event for frames in batches for event in fleet.process(frames)]
-    for sighting in fleet.sightings.take():
-        waveforms[ledger.numbered] = sighting.waveform
-        ledger = advance(ledger, sighting)
-    return events, [(one.kind, [waveforms[listed.number] for listed in one.waveforms]) for one in ledger.series]
 
 
 def spans(waveforms):
@@ -64,7 +49,7 @@ def test_no_healthy_waveform_is_from_the_time_in_which_the_damage_grew():
 
 @pytest.mark.parametrize(("sensor", "kinds"), [("learnt", ["healthy", "alarm"]), ("three-axes", ["alarm"])])
 def test_a_sensor_from_the_first_release_gets_its_waveforms(sensor, kinds):
-    _, series = kept([lives.frames_of(sensor)[lives.LIVES[sensor].stored :]], restored(sensor))
+    _, series = kept([lives.frames_of(sensor)[lives.LIVES[sensor].stored :]], fleet=restored(sensor))
     assert [kind for kind, _ in series] == kinds
     assert series[0][1][0].axes == lives.LIVES[sensor].axes
 
