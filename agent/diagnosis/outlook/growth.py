@@ -68,6 +68,8 @@ def has_surged(points: Sequence[Point], parameters: Parameters) -> bool:
             passed += 1
         if before is None or points[-1].db - before.db < parameters.rise_db:
             continue
+        if point.seconds - points[passed - 1].seconds > 2 * DAY:  # points so far apart cannot show a day's rise
+            continue
         highest = max(before, first_day, key=_db)
         if has_risen(highest, point, parameters.plain_rise_db, most_load_db=parameters.usual_load_db):
             return True

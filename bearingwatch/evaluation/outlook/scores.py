@@ -21,7 +21,7 @@ class Range(NamedTuple):
 
 @dataclass(frozen=True)
 class Score:
-    """`loss` is the interval score (Gneiting and Raftery, 2007) of the hours' logarithms, which is better if lower."""
+    """`loss` is the interval score of the hours' logarithms, which is better if lower."""
 
     forecasts: int
     in_time: float  # the share whose earliest end is not after the true one

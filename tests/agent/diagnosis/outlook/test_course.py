@@ -97,9 +97,9 @@ def test_a_surge_counts_after_the_first_day_and_until_it_has_wholly_gone():
     assert not any(said[:40]) and all(said[42:80]) and not any(said[83:])
 
 
-def test_slow_growth_is_no_surge():
-    hours = np.arange(0, 1500, 3.0)
-    assert not any(surges(hours, hours / 170))
+def test_slow_growth_is_no_surge_even_when_it_is_months_past():
+    hours = np.arange(0, 6000, 6.0)
+    assert not any(surges(hours, np.minimum(hours / 48, 9)))
 
 
 @pytest.mark.parametrize("seed", range(6))
