@@ -66,33 +66,41 @@ def has_its_line(verdict: Verdict) -> bool:
 
 
 def _about_alarm(sensor: str, verdict: Verdict, source: Source, machine: MachineVerdict | None) -> list[str]:
-    if machine and (elsewhere := _about_neighbours(sensor, machine)):
+    if machine and (elsewhere := _about_source(sensor, machine)):
         return [elsewhere]
+    unplaced = _about_candidates(machine) if machine and sensor in machine.candidates else None
     if verdict.severity == "critical":
-        return [f"Inspect this machine {'before it runs again' if verdict.state == 'stopped' else 'now'}."]
+        at_once = f"Inspect this machine {'before it runs again' if verdict.state == 'stopped' else 'now'}."
+        return [at_once, unplaced] if unplaced else [at_once]
+    if unplaced:
+        return [unplaced]
     follow_up = f"{_FOLLOW_UP[source]} to see how fast it grows." if is_watched(verdict) else "Measure it by hand."
     if not verdict.fault:
         return [follow_up if verdict.condition else f"Check lubrication, mounting and load. {follow_up}"]
     if not has_its_line(verdict):
         doubt = f"No line of the {PARTS[verdict.fault].lower()} shows in the envelope spectrum"
         return [f"{doubt}, so confirm the damage before replacing this bearing. {follow_up}"]
-    if verdict.outlook and verdict.outlook.hours:
+    if verdict.outlook and verdict.outlook.hours and is_watched(verdict):
         return [f"Plan to replace this bearing within {duration(verdict.outlook.hours[0])} of running."]
     return [f"Plan to replace this bearing. {follow_up}"]
 
 
-def _about_neighbours(sensor: str, machine: MachineVerdict) -> str | None:
-    """For an alarm that is, or may be, another bearing's."""
-    if sensor in machine.damaged_at:
-        return None
-    if sensor in machine.candidates:
-        return f"The damage is at one of {', '.join(machine.candidates)}. Check each before replacing any."
+def _about_source(sensor: str, machine: MachineVerdict) -> str | None:
+    """For an alarm that is another bearing's."""
     if source := next((damage.sensor for damage in machine.damage if sensor in damage.heard_at), None):
         return f"This sensor hears the damaged bearing at {source}. Repair that one, and then look here again."
     if source := next((leftover.source for leftover in machine.leftovers if leftover.sensor == sensor), None):
-        return f"This sensor heard the bearing at {source}, whose alarm has ended. This bearing needs no work."
+        return f"This sensor heard the bearing at {source}, whose alarm has ended. Wait for this one to end too."
+    return None
+
+
+def _about_candidates(machine: MachineVerdict) -> str | None:
+    if machine.state != "fault":
+        return None
     if machine.waiting_for:
         return "It may be hearing a neighbour. Wait for the machine's other sensors before replacing this bearing."
+    if len(machine.candidates) > 1:
+        return f"The damage is at one of {', '.join(machine.candidates)}. Check each before replacing any."
     return None
 
 

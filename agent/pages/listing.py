@@ -132,7 +132,7 @@ def _verdict(known: _Known) -> Verdict:
     if refusal and (verdict.state == "silent" or refusal.frames > _STRAY_FRAMES):
         count = f"{refusal.frames:,} in a row, the latest" if refusal.frames > 1 else "One came"
         reason = f"Its frames arrive, but are refused: {refusal.why}. {count} at {wording.moment(refusal.time)}."
-        return Refused(**vars(verdict) | {"state": "silent", "reason": reason})
+        return replace(Refused(**vars(verdict)), state="silent", reason=reason)
     return verdict
 
 

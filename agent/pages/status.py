@@ -46,7 +46,7 @@ class StatusPage:
         self._agent, self._settings = agent, settings
         self._listing = Listing(settings.config_for, settings.listed)
         self._listing_lock = threading.Lock()
-        self._shown = False  # whether a page has listed the fleet, which is then no longer half read
+        self._has_been_whole = False
 
     def respond(self, path: str, query: Mapping[str, str]) -> tuple[int, str, bytes]:
         """Answer a GET with (status, content type, body)."""
@@ -56,12 +56,11 @@ class StatusPage:
         troubles = self._agent.troubles()  # first, so that it is not called ready with the verdicts from before
         plant, verdicts, refusals = self._agent.plant(), self._agent.verdicts(), dict(self._agent.refusals())
         nameless = refusals.pop("", None)
-        starting = not (_STARTING.isdisjoint(troubles) or (plant and plant.sensors) or (verdicts and self._shown))
-        self._shown |= not starting
+        restarting = self._is_restarting(troubles, has_own=bool(verdicts), has_plant=bool(plant and plant.sensors))
         with self._listing_lock:
             self._listing.update(verdicts, plant or _NO_PLANT, refusals)
-            everything = [] if starting else self._listing.rows
-            named = None if starting else self._listing.find(machine=asked["machine"], sensor=asked["sensor"])
+            everything = [] if restarting else self._listing.rows
+            named = None if restarting else self._listing.find(machine=asked["machine"], sensor=asked["sensor"])
 
         matching = _search(everything, words=asked["q"].casefold().split())
         found = [row for row in matching if asked["state"] in row.filters] if asked["state"] else matching
@@ -80,8 +79,8 @@ class StatusPage:
             script="status.js",
             asked=asked,
             link=link,
-            troubles=list(troubles.values()),
-            starting=starting,
+            troubles=troubles,
+            restarting=restarting,
             whole_group=plant is not None,
             nameless=nameless,
             faults=sum(row.standing == "fault" for row in everything),
@@ -96,7 +95,15 @@ class StatusPage:
             selected=selected,
             detail=self._detail(selected, asked["sensor"]) if selected else None,
         )
-        return 404 if chosen and not (selected or starting) else 200, "text/html; charset=utf-8", body
+        return 404 if chosen and not (selected or restarting) else 200, "text/html; charset=utf-8", body
+
+    def _is_restarting(self, troubles: Mapping[str, str], *, has_own: bool, has_plant: bool) -> bool:
+        """Whether a list would lack sensors that are only being handed over, or not yet read."""
+        if "stopping" in troubles:
+            return True
+        is_whole = _STARTING.isdisjoint(troubles) or has_plant or (has_own and self._has_been_whole)
+        self._has_been_whole |= is_whole
+        return not is_whole
 
     def _detail(self, row: Row, sensor: str) -> Detail:
         summary = next((one for one in row.sensors if one.sensor == sensor), row.sensors[0])

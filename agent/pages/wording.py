@@ -98,7 +98,7 @@ def role(sensor: str, machine: MachineVerdict) -> str | None:
     """What the machine makes of this sensor's alarm."""
     if sensor in machine.damaged_at:
         return "Damaged bearing"
-    if sensor in machine.candidates:
+    if sensor in machine.candidates and machine.state == "fault":
         return "May be the damaged one"
     if source := next((damage.sensor for damage in machine.damage if sensor in damage.heard_at), None):
         return f"Hears {source}"

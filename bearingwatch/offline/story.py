@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from agent.core.cutter import samples_in_look
 from agent.core.events import Event
 from agent.core.evidence.waveform import Moment, Waveform
 from agent.core.frames.frame import Frame
@@ -15,6 +16,7 @@ from agent.core.sensor import Sensor
 from agent.core.trend import TrendPoint, trend_point
 from agent.core.view import SensorView
 from agent.diagnosis.machine import Machine
+from agent.diagnosis.verdict import Verdict
 from agent.text import printable
 
 if TYPE_CHECKING:
@@ -40,8 +42,7 @@ class Story:
         if time is not None and (point := trend_point(time, verdict)):
             self.trend.append(point)
 
-        speeds = None if end.rpm is None else np.array([[0.0, end.rpm]])
-        waveform = Waveform(time or 0.0, end.rate, end.unit, end.axes, end.samples, speeds, verdict)
+        waveform = _waveform(end, verdict, time=time or 0.0)
         if verdict.state == "stopped" and self.waveforms:
             return  # a machine at rest shows nothing of its bearing
         self.waveforms["now"] = waveform
@@ -60,3 +61,9 @@ class Story:
         view = replace(self.view, trend=tuple(self.trend))
         machine = machines.get(self.summary.machine or "")
         return ReportItem(printable(self.title), view, self.events, earlier | {"now": latest}, self.facts, machine)
+
+
+def _waveform(frame: Frame, verdict: Verdict, *, time: float) -> Waveform:
+    samples = samples_in_look(frame)
+    speeds = None if frame.rpm is None else np.array([[0.0, frame.rpm]])
+    return Waveform(time, frame.rate, "raw" if frame.unit == "raw" else "g", frame.axes, samples, speeds, verdict)

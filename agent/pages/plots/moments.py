@@ -184,7 +184,9 @@ def _rpm(verdict: Verdict) -> float | None:
 
 
 def _detail(time: float | None, rpm: float | None) -> str:
-    return ", ".join(filter(None, [time and wording.moment(time), rpm and f"{wording.number(rpm)} rpm"]))
+    when = wording.moment(time) if time else ""
+    speed = f"{wording.number(rpm)} rpm" if rpm else ""
+    return ", ".join(filter(None, [when, speed]))
 
 
 def _charts(curves: list[_Curve], x: Scale, *, include: Sequence[float]) -> list[Chart]:

@@ -4,7 +4,7 @@ const PATIENCE_MS = 8000;
 
 const search = document.querySelector("input[name=q]");
 const [trouble, rows, detail] = ["trouble", "rows", "detail"].map((id) => document.getElementById(id));
-let answered = trouble.hasAttribute("data-starting") ? null : new Date();
+let answered = trouble.hasAttribute("data-restarting") ? null : new Date();
 let latest = 0;
 let timer;
 
@@ -21,7 +21,7 @@ async function refresh() {
   const said = fresh.getElementById("trouble"); // a proxy's error page has none, and is no answer
   const before = answered ? ` This is what it said on ${answered.toLocaleString()}.` : "";
   if (!said) warn(`The agent does not answer.${before}`);
-  else if (said.hasAttribute("data-starting")) warn(said.textContent + before);
+  else if (said.hasAttribute("data-restarting")) warn(said.textContent + before);
   else {
     warn(said.textContent);
     show(fresh);

@@ -12,6 +12,7 @@ from agent.config.settings import Settings
 from agent.core.fleet import Fleet
 from agent.core.frames.frame import Frame
 from agent.core.frames.rejected import Refusal
+from agent.core.machines.verdict import Leftover, MachineVerdict
 from agent.diagnosis.verdict import ClassifierEvidence, Outlook
 from agent.pages.advice import advice
 from agent.service.worker.silence import silenced
@@ -105,3 +106,17 @@ def test_a_bearing_is_to_be_replaced_by_the_earliest_end_and_at_once_if_critical
     assert "within 4 days" in advice("pump", growing.verdict, source="stream", learn=1)[0]
     critical = replace(growing.verdict, severity="critical")
     assert advice("pump", critical, source="stream", learn=1) == ["Inspect this machine now."]
+
+
+@pytest.mark.parametrize(
+    ("machine", "step"),
+    [
+        (MachineVerdict("m", "fault", "warning", candidates=("a", "b")), "The damage is at one of a, b."),
+        (MachineVerdict("m", "fault", "warning", candidates=("a",), waiting_for=("b",)), "It may be hearing"),
+        (MachineVerdict("m", "healthy", leftovers=(Leftover("a", "b", START),)), "This sensor heard the bearing at b"),
+    ],
+)
+def test_no_bearing_is_to_be_replaced_unless_its_machine_blames_it(machine, step):
+    verdict = make_view("a", "fault", "outer_race", "warning").verdict
+    [given] = advice("a", verdict, source="stream", learn=1, machine=machine)
+    assert given.startswith(step)
