@@ -3,7 +3,16 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from agent.core.machines.comparison import came_first, hear_the_same, is_named, lead, misfits, rise_over_db, row_of
+from agent.core.machines.comparison import (
+    came_first,
+    hear_the_same,
+    is_named,
+    lead,
+    misfits,
+    rise_of,
+    rise_over_db,
+    row_of,
+)
 from agent.core.machines.summary import Summary
 
 _ENOUGH = 0.75  # points by which a sensor must lead each rival
@@ -55,7 +64,7 @@ def _may_be_source(one: Summary, sensors: Sequence[Summary]) -> bool:
     others = [other for other in sensors if other is not one]
     if any(other.verdict.state in ("silent", "sensor_fault") for other in others):
         return False  # the damage may be where nothing is heard
-    has_history = verdict.baseline is not None and verdict.baseline.rise_db is not None
+    has_history = rise_of(one) is not None
     return has_history or bool(row_of(one)) or all(other.verdict.state == "healthy" for other in others)
 
 

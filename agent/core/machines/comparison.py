@@ -41,22 +41,28 @@ def row_of(summary: Summary) -> RowEvidence | None:
     return lines.row if lines else None
 
 
+def rise_of(summary: Summary) -> float | None:
+    baseline = summary.verdict.baseline
+    return baseline.rise_db if baseline else None
+
+
 def hear_the_same(one: Summary, other: Summary) -> bool:
-    """Whether both show one row. The path to a sensor may favour a harmonic of it, or a sideband."""
     row, other_row = row_of(one), row_of(other)
-    if not (row and other_row):
-        return False
-    tolerance = (
-        _SAME_BALL if "ball" in (one.fits, other.fits) and not (_is_race(one) or _is_race(other)) else _SAME_RATE
-    )
-    if _is_multiple(row.hz, other_row.hz, tolerance):
+    of_a_ball = "ball" in (one.fits, other.fits) and not (_is_race(one) or _is_race(other))
+    return bool(row and other_row and is_one_row(row, other_row, of_a_ball=of_a_ball))
+
+
+def is_one_row(row: RowEvidence, other: RowEvidence, *, of_a_ball: bool) -> bool:
+    """The path to a sensor may favour a harmonic of it, or a sideband."""
+    tolerance = _SAME_BALL if of_a_ball else _SAME_RATE
+    if _is_multiple(row.hz, other.hz, tolerance):
         return True
-    if not (row.order and other_row.order):
+    if not (row.order and other.order):
         return False
-    # Orders hold where the speed has changed between their looks.
-    apart = abs(row.order - other_row.order)
+    # Orders hold where the speed has changed between the looks.
+    apart = abs(row.order - other.order)
     is_sideband = any(abs(apart - orders) < _SAME_RATE / 2 * row.order for orders in _SIDEBANDS)
-    return is_sideband or _is_multiple(row.order, other_row.order, tolerance)
+    return is_sideband or _is_multiple(row.order, other.order, tolerance)
 
 
 def misfits(summary: Summary) -> bool:
@@ -84,10 +90,10 @@ def came_first(one: Summary, other: Summary) -> bool:
 
 def rise_over_db(one: Summary, other: Summary) -> float | None:
     """How much further the one stands over its own history. No gain or mounting changes that."""
-    rises = [summary.verdict.baseline.rise_db if summary.verdict.baseline else None for summary in (one, other)]
-    if rises[0] is None or rises[1] is None or not _at_one_time(one, other):
+    rise_db, other_db = rise_of(one), rise_of(other)
+    if rise_db is None or other_db is None or not _at_one_time(one, other):
         return None
-    return rises[0] - rises[1]
+    return rise_db - other_db
 
 
 def _strongest(one: Summary, other: Summary) -> float:

@@ -1,12 +1,15 @@
 """Alarms that outlast the damage which they were put down to. They must not be taken for new damage."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
+from agent.core.machines.comparison import is_named, is_one_row, rise_of, row_of
 from agent.core.machines.summary import Summary
 from agent.core.machines.verdict import Damage, Leftover, MachineVerdict
 
 _LOOKS = 3  # after the source's alarm has ended, by which a neighbour's must have begun to fade
 _FASTEST_PACE = 5.0  # seconds
+_GROWN_DB = 6.0
 
 
 def is_still_there(damage: Damage, sensors: Mapping[str, Summary]) -> bool:
@@ -24,9 +27,10 @@ def find_leftovers(previous: MachineVerdict, sensors: Mapping[str, Summary]) -> 
     leftovers = {leftover.sensor: leftover for leftover in previous.leftovers}
     for damage in previous.damage:
         if damage not in lasting and (source := sensors.get(damage.sensor)):
-            dismissed = source.answer is not None and source.answer.kind == "dismissed"
-            for name in damage.heard_at:
-                leftovers[name] = Leftover(name, damage.sensor, now, dismissed)
+            answer = source.answer
+            dismissed = answer is not None and answer.kind == "dismissed" and answer.time >= (previous.since or 0.0)
+            for one in (sensors[name] for name in damage.heard_at if name in sensors):
+                leftovers[one.sensor] = Leftover(one.sensor, damage.sensor, now, dismissed, rise_of(one), row_of(one))
     renewed = (_renewed(leftover, sensors) for name, leftover in leftovers.items() if name not in accounted_for)
     return tuple(filter(None, renewed))
 
@@ -36,9 +40,21 @@ def _renewed(leftover: Leftover, sensors: Mapping[str, Summary]) -> Leftover | N
     sensor, source = sensors.get(leftover.sensor), sensors.get(leftover.source)
     if sensor is None or not sensor.verdict.severity or (source and source.verdict.severity):
         return None
+    if _has_changed(leftover, sensor):
+        return None
     time = sensor.time or leftover.ended
     if sensor.fading or sensor.verdict.state == "stopped":
-        return Leftover(leftover.sensor, leftover.source, max(time, leftover.ended), leftover.dismissed)
+        return replace(leftover, ended=max(time, leftover.ended))
     if leftover.dismissed or time - leftover.ended <= _LOOKS * max(sensor.pace, _FASTEST_PACE):
         return leftover
     return None
+
+
+def _has_changed(leftover: Leftover, sensor: Summary) -> bool:
+    """Whether it has grown, or shows a row of its own bearing that is new."""
+    rise_db, row = rise_of(sensor), row_of(sensor)
+    if rise_db is not None and leftover.rise_db is not None and rise_db >= leftover.rise_db + _GROWN_DB:
+        return True
+    if not (row and leftover.row and is_named(sensor)):
+        return False
+    return not is_one_row(row, leftover.row, of_a_ball=sensor.fits == "ball")

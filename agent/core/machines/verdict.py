@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from agent.diagnosis.verdict import Condition, Part, Severity, State
+from agent.diagnosis.verdict import Condition, Part, RowEvidence, Severity, State
 
 
 @dataclass(frozen=True)
@@ -19,12 +19,17 @@ class Damage:
 
 @dataclass(frozen=True)
 class Leftover:
-    """The alarm at `sensor` was put down to the bearing under `source`, whose own alarm `ended`."""
+    """The alarm at `sensor` was put down to the bearing under `source`, whose own alarm `ended`.
+
+    `rise_db` and `row` are what the sensor showed then.
+    """
 
     sensor: str
     source: str
     ended: float
     dismissed: bool = False
+    rise_db: float | None = None
+    row: RowEvidence | None = None
 
 
 @dataclass(frozen=True)
