@@ -40,14 +40,19 @@ def choose_scenario(data: Path | None) -> Scenario:
     """Synthetic machines, and real records too if the folder has them."""
     fan = _seeded(PLANT["fan"], 1, trouble=Trouble("unbalance", onset=14, growth=2.0))
     hoist = _seeded(PLANT["hoist"], 3, fault=_fault("inner_race", onset=11))
-    sensors = [*_pump_set(), *_mixer(), _sensor(fan, "fan"), _sensor(hoist, "hoist", model="rtfanet")]
+    lone = [
+        _sensor(fan, "fan"),
+        _sensor(hoist, "hoist", model="rtfanet"),
+        _sensor(_seeded(PLANT["gearbox"], 2), "gearbox"),
+    ]
+    sensors = [*_pump_set(), *_mixer(), *lone]
     if data and (records := _find_records(data)):
         motors = [
             _motor(name, records[sound], plays, records[faulty]) for name, (sound, plays, faulty) in _CWRU.items()
         ]
         return Scenario("real CWRU records (their unseen last 30%), and synthetic machines", [*motors, *sensors])
     why = f"{data} lacks the CWRU records" if data else "BEARINGWATCH_DATA names no CWRU records"
-    return Scenario(f"synthetic machines ({why})", [*sensors, _sensor(_seeded(PLANT["gearbox"], 2), "gearbox")])
+    return Scenario(f"synthetic machines ({why})", sensors)
 
 
 def _pump_set() -> list[DemoSensor]:

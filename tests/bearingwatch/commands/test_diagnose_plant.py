@@ -67,7 +67,7 @@ def test_a_cell_wins_then_an_option_then_the_configuration():
     rows = ["path,sensor,bearing", "pump-de-damaged.npy,pump-de,6204", "pump-de-damaged.npy,pump-de,"]
     (cell, option), errors = diagnose("--config", "agent.toml", "--bearing", "6203", rows=rows)
     assert (cell["defect_lines"]["bearing"], option["defect_lines"]["bearing"]) == ("6204", "6203")
-    assert "--bearing is overruled for 1 of 2 recordings" in errors
+    assert "--bearing is overruled for 1 of 2 recordings" in errors and "its bearing is overruled for 2" in errors
 
     (configured,), errors = diagnose("pump-de-damaged.npy", "--config", "agent.toml", "--sensor", "pump-de")
     assert (configured["fault"], configured["defect_lines"]["bearing"], errors) == ("outer_race", "13/11.7/70", "")
