@@ -48,7 +48,9 @@ class Branch(nn.Module):
         self.output = nn.Linear(sizes.dense[1], classes)
 
     def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
-        features = self.blocks(self.pool(F.relu(self.stem(x)))).mean((2, 3))
+        return self.head(self.blocks(self.pool(F.relu(self.stem(x)))).mean((2, 3)))
+
+    def head(self, features: Tensor) -> tuple[Tensor, Tensor]:
         embedding = F.relu(self.dense2(F.relu(self.dense1(features))))
         return self.output(embedding), embedding
 

@@ -1,6 +1,9 @@
 """The training loop, seeded step by step so that a resumed run equals an unbroken one."""
 
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +11,10 @@ import numpy as np
 import torch
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
+from torch import Tensor
 
 from models.errors import UserError
+from models.training.cpu.network import fast_logits, has_kernels
 from models.training.dense import refit_dense
 from models.training.descent import descend, optimiser_for
 from models.training.device import device_of
@@ -34,26 +39,45 @@ def fit(
 
     If `checkpoint` exists the run goes on from it, so its name must identify the run.
     """
-    device = device_of(network)
     network.to(memory_format=torch.channels_last).train()
     optimiser = optimiser_for(learning_rate_factors(network), weight_decay=recipe.weight_decay)
     first = _resume(checkpoint, network, optimiser) if checkpoint and checkpoint.exists() else 0
-    halved = sum(parameter.numel() for parameter in network.parameters()) > _WIDE and _has_bfloat16(device)
     saved = time.monotonic()
     progress(first, recipe.batches)
-    for step in range(first, recipe.steps):
-        windows, labels = batches(np.random.default_rng([recipe.seed, step]), recipe.batch)
-        inputs = inputs_of(network, windows)
-        with torch.autocast(device.type, torch.bfloat16, enabled=halved):
-            logits, _ = network.classify(inputs)
-        descend(optimiser, logits, labels, learning_rate=recipe.learning_rate, step=step, steps=recipe.steps)
-        if checkpoint and (time.monotonic() - saved >= _CHECKPOINT_SECONDS or step + 1 == recipe.steps):
-            _save(checkpoint, network, optimiser, step + 1)
-            saved = time.monotonic()
-        progress(step + 1, recipe.batches)
+
+    def batch_of(step: int) -> tuple[np.ndarray, np.ndarray]:
+        return batches(np.random.default_rng([recipe.seed, step]), recipe.batch)
+
+    with ThreadPoolExecutor(1, "batches") as drawer:
+        upcoming = drawer.submit(batch_of, first)
+        with _forward_pass(network, shape=upcoming.result()[0].shape) as logits_of:
+            for step in range(first, recipe.steps):
+                windows, labels = upcoming.result()
+                upcoming = drawer.submit(batch_of, step + 1)
+                logits = logits_of(inputs_of(network, windows))
+                descend(optimiser, logits, labels, learning_rate=recipe.learning_rate, step=step, steps=recipe.steps)
+                if checkpoint and (time.monotonic() - saved >= _CHECKPOINT_SECONDS or step + 1 == recipe.steps):
+                    _save(checkpoint, network, optimiser, step + 1)
+                    saved = time.monotonic()
+                progress(step + 1, recipe.batches)
     if recipe.dense_ratio:
         refit_dense(network, batches, recipe, progress)
     network.eval()
+
+
+def _forward_pass(network: Any, *, shape: tuple[int, ...]) -> AbstractContextManager[Callable[[Tensor], Tensor]]:
+    """The fastest way from inputs to logits, for batches of windows of this shape."""
+    batch, window = shape
+    if has_kernels(network, window=window):
+        return fast_logits(network, batch=batch, window=window)
+    device = device_of(network)
+    halved = sum(parameter.numel() for parameter in network.parameters()) > _WIDE and _has_bfloat16(device)
+
+    def logits(inputs: Tensor) -> Tensor:
+        with torch.autocast(device.type, torch.bfloat16, enabled=halved):
+            return network.classify(inputs)[0]
+
+    return nullcontext(logits)
 
 
 def _has_bfloat16(device: torch.device) -> bool:

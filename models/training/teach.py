@@ -62,6 +62,8 @@ def teach(
     )
 
     classifier = course.learn(_starting_network(lesson), lesson.taught, steps=lesson.recipe.steps)
+    if not lesson.final_steps:
+        classifier = _as_shipped(classifier.model, lesson, lesson.taught)
     taught = _survey(classifier, lesson, lesson.taught)
     held_out = take_votes(classifier, lesson.held_out, most=lesson.landmarks)
     known = landmarks(taught)
@@ -71,7 +73,8 @@ def teach(
 
     if lesson.final_steps:
         clips = [*lesson.taught, *lesson.held_out]
-        classifier = course.learn(build_network(model), clips, steps=lesson.final_steps)
+        final = course.learn(build_network(model), clips, steps=lesson.final_steps).model
+        classifier = _as_shipped(final, lesson, clips)
         known = landmarks(_survey(classifier, lesson, clips))
         model = replace(classifier.model, familiarity=exclude_decoys(known | calibration, held_out))
     return model, validation
@@ -105,13 +108,17 @@ class _Course:
         checkpoint = self.stem.with_suffix(f".{self.done}.checkpoint")
         fit(network.to(self.device), batches, recipe, checkpoint=checkpoint, progress=self._report)
         self.done += recipe.batches
-
-        model = Model(card, round_weights(weights_of(network)))
-        windows, _ = draw(clips, np.random.default_rng(recipe.seed), count=_CALIBRATION_WINDOWS, window=card.window)
-        return load_classifier(prepare_fast_paths(model, windows), device="cpu")
+        return load_classifier(Model(card, round_weights(weights_of(network))), device="cpu")
 
     def _report(self, done_in_round: int, _: int) -> None:
         self.progress(self.done + done_in_round, self.total)
+
+
+def _as_shipped(model: Model, lesson: Lesson, clips: Sequence[Clip]) -> Classifier:
+    """With its fast paths, so that its landmarks are those of the arithmetic that agents will use."""
+    rng = np.random.default_rng(lesson.recipe.seed)
+    windows, _ = draw(clips, rng, count=_CALIBRATION_WINDOWS, window=lesson.card.window)
+    return load_classifier(prepare_fast_paths(model, windows), device="cpu")
 
 
 def _survey(classifier: Classifier, lesson: Lesson, clips: Sequence[Clip]) -> Votes:

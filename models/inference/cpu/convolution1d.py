@@ -37,20 +37,28 @@ def convolve(operand: Operand, layer: Layer, result: Map, *, residual: bool = Fa
 
     If `residual`, what `result` holds is added before the ReLU.
     """
-    (outputs, _), (groups, phases, pitch), tile = result.values.sizes, operand.rows.sizes, _sums_in_a_tile() // 2
+    outputs = result.values.sizes[0]
     weight = pad_to(layer[0], outputs, round_up(layer[0].shape[1], CHANNEL_MULTIPLE)).swapaxes(1, 2)
     taps, steps = weight.shape[1], np.ones(outputs)
     if operand.rows.element == INT:
         weight, steps = quantise(weight)
         weight = weight.view(np.int32)
-    tiles = weight.reshape(-1, tile, taps, groups).transpose(0, 3, 2, 1).reshape(-1, groups, taps * tile)
-    offsets = (0,) if taps == 1 else (-1, 0, 1) if phases == 1 else (pitch - 1, 0, pitch)
+    tiles = constant(weight.reshape(-1, channels_in_a_tile(), *weight.shape[1:]).transpose(0, 3, 2, 1))
+    biases = constant(pad_to(layer[1], outputs))
+    convolve_tiles(operand, tiles, result, steps=constant(steps), biases=biases, residual=residual, relu=taps == 3)
+
+
+def convolve_tiles(
+    operand: Operand, tiles: Array, result: Map, *, steps: Array, biases: Array, residual: bool, relu: bool
+) -> None:
+    """Likewise, for a weight in tiles (tiles, groups, taps, channels). `steps` are its units, if it is of bytes."""
+    count, groups, taps, tile = tiles.sizes
     _direct(
-        *(operand.rows.reshape(groups, phases * pitch), operand.step, constant(tiles)),
-        *(constant(steps), constant(pad_to(layer[1], outputs)), result.values, result.peak),
-        *(MARGIN + offset for offset in offsets),
+        *(operand.flat_rows, operand.step, tiles.reshape(count, groups, taps * tile)),
+        *(steps, biases, result.values, result.peak),
+        *operand.offsets(taps),
         residual=residual,
-        relu=taps == 3,
+        relu=relu,
     )
 
 
@@ -81,6 +89,11 @@ def _convolve_by_winograd(source: Map, layer: Layer, result: Map, memory: Array,
         residual=residual,
         vectors=vectors,
     )
+
+
+def channels_in_a_tile() -> int:
+    """Of a direct convolution, which sums two vectors of each."""
+    return _sums_in_a_tile() // 2
 
 
 def _sums_in_a_tile() -> int:
@@ -122,7 +135,7 @@ def _direct(
     rows: Array, step: Array, tiles: Array, steps: Array, biases: Array, result: Array, peak: Array, *taps: Value,
     residual: bool, relu: bool,
 ) -> None:  # fmt: skip
-    lanes, tile, quantised = target().lanes, _sums_in_a_tile() // 2, rows.element == INT
+    lanes, tile, quantised = target().lanes, channels_in_a_tile(), rows.element == INT
     largest, input_step = Variable(repeat(0.0)), step[0]
     for index in loop(result.shape[0] // tile):
         for position in loop(result.shape[1], 2 * lanes):
@@ -137,7 +150,7 @@ def _direct(
                     if relu:
                         _finish(y, place, largest, residual=residual)
                     else:
-                        place[0] = y
+                        place[0] = y + place.vector(0) if residual else y
     peak[0] = across(maximum, largest.value)
 
 

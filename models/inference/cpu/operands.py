@@ -39,6 +39,17 @@ class Operand:
     rows: Array
     step: Array
 
+    @property
+    def flat_rows(self) -> Array:
+        groups, phases, pitch = self.rows.sizes
+        return self.rows.reshape(groups, phases * pitch)
+
+    def offsets(self, taps: int) -> list[int]:
+        """Where in a flat row each of one or three taps finds its input for the first output."""
+        _, phases, pitch = self.rows.sizes
+        shifts = (0,) if taps == 1 else (-1, 0, 1) if phases == 1 else (pitch - 1, 0, pitch)
+        return [MARGIN + shift for shift in shifts]
+
 
 def operand_memory(channels: int, length: int, *, quantised: bool) -> Array:
     """Room for the operand of any map of up to `channels` channels of this length."""

@@ -71,6 +71,7 @@ def subroutine(body: Callable[..., None]) -> Callable[..., None]:
                 passed.append(scalar(argument).ir)
         key = (
             body,
+            len(passed),
             *options.items(),
             *(str(argument.element) for argument in arguments if isinstance(argument, Array)),
         )

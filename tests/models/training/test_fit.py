@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -24,10 +25,10 @@ TONES = [
 ]
 
 
-def trained(variant, recipe, **options):
-    card = replace(blank_card(variant, PARTS[:2]), window=64)
+def trained(variant, recipe, *, window=64, **options):
+    card = replace(blank_card(variant, PARTS[:2]), window=window)
     card = replace(card, sizes=card.sizes if variant != "rtfanet" else type(card.sizes)(frame=9, rank=1))
-    network = fresh_network(card, draw(TONES, np.random.default_rng(0), count=16, window=64)[0], seed=recipe.seed)
+    network = fresh_network(card, draw(TONES, np.random.default_rng(0), count=16, window=window)[0], seed=recipe.seed)
     fit(network, augmented_batches(TONES, card, recipe), recipe, **options)
     return network
 
@@ -42,8 +43,10 @@ def test_a_network_learns_two_tones(variant):
     assert (predict(trained(variant, Recipe(40, batch=16)), windows)[0].argmax(axis=1) == labels).all()
 
 
-@pytest.mark.parametrize("variant", ["tfrcnn-small", "rtfanet"])
-def test_a_resumed_run_ends_as_an_unbroken_one_and_another_seed_does_not(variant, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("variant", "window"), [("tfrcnn-small", 64), ("tfrcnn-small", 512), ("rtfanet", 64)])
+def test_a_resumed_run_ends_as_an_unbroken_one_and_another_seed_does_not(variant, window, tmp_path, monkeypatch):
+    train = partial(trained, variant, window=window)  # 512 samples go through the kernels
+
     def interrupt(done, total):
         if done == 3:
             raise KeyboardInterrupt
@@ -51,11 +54,11 @@ def test_a_resumed_run_ends_as_an_unbroken_one_and_another_seed_does_not(variant
     monkeypatch.setattr(fitting, "_CHECKPOINT_SECONDS", 0)
     recipe, checkpoint, steps = Recipe(5, batch=8, decoys=2, background_db=0), tmp_path / "checkpoint", []
     with pytest.raises(KeyboardInterrupt):
-        trained(variant, recipe, checkpoint=checkpoint, progress=interrupt)
-    resumed = trained(variant, recipe, checkpoint=checkpoint, progress=lambda done, total: steps.append(done))
+        train(recipe, checkpoint=checkpoint, progress=interrupt)
+    resumed = train(recipe, checkpoint=checkpoint, progress=lambda done, total: steps.append(done))
     assert steps == [3, 4, 5]
-    np.testing.assert_allclose(flat(resumed), flat(trained(variant, recipe)), atol=1e-6)
-    assert not np.allclose(flat(resumed), flat(trained(variant, replace(recipe, seed=1))), atol=1e-3)
+    np.testing.assert_allclose(flat(resumed), flat(train(recipe)), atol=1e-6)
+    assert not np.allclose(flat(resumed), flat(train(replace(recipe, seed=1))), atol=1e-3)
 
 
 def test_rtfanets_dense_layers_are_learnt_from_further_batches_and_the_rest_is_left():
