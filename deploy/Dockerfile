@@ -41,6 +41,6 @@ USER 10001:10001
 
 FROM base AS cpu
 COPY --from=build-cpu /opt/bearingwatch /opt/bearingwatch
-# Bytecode for all modules would add 80 MB, so the few that are used are compiled at the first start.
+# The image holds no bytecode, to stay small. The modules that are used are compiled at the first start.
 ENV PYTHONPYCACHEPREFIX=/var/cache/bearingwatch/bytecode
 USER 10001:10001

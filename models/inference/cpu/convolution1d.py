@@ -118,11 +118,11 @@ def _accumulate(rows: Array, offsets: Sequence[Value], weights: Array, sums: lis
                     total.value = add_byte_products(total.value, x, factors)
         else:
             for term, place in enumerate(places):
-                inputs = [place.vector(i * lanes) for i in range(vectors)]
+                floats = [place.vector(i * lanes) for i in range(vectors)]
                 for channel, totals in enumerate(sums):
                     factor = repeat(own[term * channels + channel])
-                    for total, x in zip(totals, inputs, strict=True):
-                        total.value += x * factor
+                    for total, value in zip(totals, floats, strict=True):
+                        total.value += value * factor
 
 
 def _finish(y: Value, place: Array, largest: Variable, *, residual: bool) -> None:

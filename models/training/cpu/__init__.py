@@ -1,1 +1,1 @@
-"""Training a narrow TFRCNN on the CPU by kernels: with so few channels, torch's layers mostly wait for memory."""
+"""Training a narrow TFRCNN on the CPU by kernels, since torch's layers are slow on so few channels."""

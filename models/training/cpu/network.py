@@ -17,7 +17,7 @@ from models.inference.jit.host import Processor, host
 from models.networks.tfrcnn import Tfrcnn
 from models.training.cpu.trunk import Trunk, trunk_kernels
 
-_WIDEST = 16  # channels in the stem; torch's convolutions catch up on wider layers
+_WIDEST = 16  # channels in the stem; the kernels count on a window's maps fitting the cache
 
 
 def has_kernels(network: nn.Module, *, window: int) -> bool:
