@@ -3,26 +3,36 @@
 import logging
 from collections.abc import Sequence
 from contextlib import closing
+from typing import NamedTuple
 
 from kafka.admin import MemberToRemove
 from kafka.errors import KafkaError
 
 from agent.config.kafka import KafkaSettings
 from agent.service.clients import BrokerError, make_admin, make_consumer, partitions_of
+from agent.service.transport.patches import cluster_id
 from agent.service.transport.topics import ensure_topics
 
 log = logging.getLogger(__name__)
 
+_EMBEDDED_CLUSTER = "mockCluster"  # how librdkafka's in-memory broker names itself
 
-def count_partitions(kafka: KafkaSettings) -> int:
-    """Of the frames topic: 0 if it is missing or Kafka is away. The agent's own topics are made first, and once."""
+
+class Survey(NamedTuple):
+    partitions: int = 0  # of the frames topic: none if it is missing or Kafka is away
+    embedded: bool = False
+
+
+def survey(kafka: KafkaSettings) -> Survey:
+    """The agent's own topics are made first, so that its processes do not each try to."""
     try:
         ensure_topics(kafka)
         with closing(make_consumer(kafka)) as consumer:
-            return len(partitions_of(consumer, kafka.frames_topic))
+            partitions = len(partitions_of(consumer, kafka.frames_topic))
+            return Survey(partitions, embedded=cluster_id(consumer).startswith(_EMBEDDED_CLUSTER))
     except (BrokerError, KafkaError) as error:
         log.debug("cannot count the partitions yet: %s", error)
-        return 0
+        return Survey()
 
 
 def for_process(kafka: KafkaSettings, number: int) -> KafkaSettings:

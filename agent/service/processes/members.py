@@ -18,7 +18,7 @@ def make_members(settings: Settings) -> Member | Team:
     cores, bound = allowance(settings.worker.threads)
     if bound:
         log.info("using %d of the host's cores, since %s", cores, bound)
-    if cores > 1 and settings.worker.threads:
+    if cores > 1:
         return Team(settings, cores=cores)
     alone = settings.model_copy(update={"worker": settings.worker.model_copy(update={"threads": cores})})
     return Member(alone, cache(partial(_load_classifier, alone)), Share.whole(settings.worker.max_sensors))

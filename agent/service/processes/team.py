@@ -17,7 +17,7 @@ from agent.diagnosis.verdict import Verdict
 from agent.service.metrics import Meters
 from agent.service.processes.child import Orders
 from agent.service.processes.gpu import gpu_classifiers
-from agent.service.processes.group import count_partitions, for_process, remove_members
+from agent.service.processes.group import for_process, remove_members, survey
 from agent.service.processes.link import Gone
 from agent.service.processes.member import STOP_WITHIN
 from agent.service.processes.process import Process
@@ -48,7 +48,7 @@ class Team:
         self._retired: list[Metric] = []  # what former processes counted
         self._troubles = {"models": "loading models", "broker": "connecting to Kafka"}
         self._shown: dict[str, Verdict] = {}
-        self._topic_partitions = 0
+        self._topic_partitions, self._embedded = 0, False
         self._unkeyed_at = 0.0
         self._wake = threading.Event()
         self._error: BaseException | None = None
@@ -106,7 +106,7 @@ class Team:
     def _supervise(self, stopping: threading.Event) -> None:
         try:
             self._gpu = gpu_classifiers(self._settings, threads=self._cores)
-            self._topic_partitions = count_partitions(self._settings.kafka)
+            self._topic_partitions, self._embedded = survey(self._settings.kafka)
             while not stopping.is_set():
                 self._check(stopping)
                 self._wake.wait(_CHECK)
@@ -135,6 +135,8 @@ class Team:
     def _wanted(self) -> tuple[int, str | None]:
         """How many processes, and why if that is fewer than the cores."""
         topic, partitions = self._settings.kafka.frames_topic, self._topic_partitions
+        if self._embedded:  # it fails a member that asks for its partitions after the group's leader has
+            return 1, "the embedded broker cannot deal partitions out to several"
         if time.time() < self._unkeyed_at + ALONE_FOR:
             return 1, "frames without their sensor's id as the key can only be put back in order by one process"
         if 0 < partitions < self._cores:
@@ -144,7 +146,8 @@ class Team:
     def _regroup(self, wanted: int, reason: str | None, stopping: threading.Event) -> None:
         """All processes start anew, since each must know whether it is alone and how many threads it has."""
         if reason:
-            log.warning("running %d of %d possible processes: %s", wanted, self._cores, reason)
+            level = logging.INFO if self._embedded else logging.WARNING
+            log.log(level, "running %d of %d possible processes: %s", wanted, self._cores, reason)
         elif wanted > 1:
             log.info("running %d processes, one for each core", wanted)
         former = self._processes

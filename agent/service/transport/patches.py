@@ -25,6 +25,10 @@ def limit_batching(producer: Any, size: int) -> None:
     config["max_request_size"] = min(config["max_request_size"], size)
 
 
+def cluster_id(consumer: Any) -> str:
+    return consumer._cluster.cluster_id or ""
+
+
 def known_partitions(consumer: Any, topic: str) -> set[int]:
     """As of the latest metadata. The library's own method may wait for the broker, which a listener must not."""
     return consumer._cluster.partitions_for_topic(topic) or set()
