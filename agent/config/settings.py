@@ -39,7 +39,7 @@ class WorkerSettings(BaseModel):
 
     device: Literal["auto", "cpu", "cuda"] = Field(default="auto", description="Where the networks run.")
     threads: PositiveInt | None = Field(
-        default=None, description="Threads for signals and networks; by default one a core."
+        default=None, description="The most cores to use, with a process on each; by default all."
     )
     max_sensors: PositiveInt = Field(default=20_000, description="Frames of further sensors are rejected.")
     checkpoint_interval: float = Field(default=30.0, gt=0, description="Seconds, or a duration such as '2m'.")

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 _BATCH_SECONDS = 12.0
 _TRACKING_SECONDS = 0.05  # a frame has one rpm, so a changing speed needs short ones
 _EXCERPT_SECONDS = 3.0
+_VOTES_IN_FULL = 200  # about a minute: a short file may end before sampled votes show that the model knows it
 
 
 @dataclass(frozen=True)
@@ -186,6 +187,7 @@ class Diagnoser:
         scale = abs(entry.scale or 1.0) * to_g(_entry(source).unit)
         machine = replace(config.machine_facts, bearings=bearings, rpm=entry.rpm_range, scale=scale)
         sensor.reconfigure(machine, sensor.model)
+        sensor.cutter.attention.hold_until(_VOTES_IN_FULL)
 
         seconds = _TRACKING_SECONDS if recording.speed else _BATCH_SECONDS
         tally = Tally()

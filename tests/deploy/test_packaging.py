@@ -80,7 +80,6 @@ def test_kubernetes_objects_fit_their_schemas_and_the_agent_is_a_sidecar(overlay
     settings = load_settings(config)
     assert settings.http.address == ("0.0.0.0", agent["ports"][0]["containerPort"])
     assert [port["targetPort"] for port in objects["Service"]["spec"]["ports"]] == [settings.http.address[1]]
-    assert settings.worker.threads == int(agent["resources"]["limits"]["cpu"])
 
 
 def test_the_systemd_unit_is_valid_and_hardened(tmp_path):
