@@ -5,6 +5,7 @@ import pytest
 
 from agent.core.answers import Answer
 from agent.diagnosis.history.dismissal import Symptoms
+from simulator.synthetic.draw import random_machine
 from tests.support.judging import RPM, SOUND, Stream, damaged, impacts, rough, signal_of
 from tests.support.streams import cwru_tail
 
@@ -33,6 +34,15 @@ def test_dismissed_lines_stay_away_until_they_grow(part, history):
     assert stream.run(damaged(part), 20).states == ["healthy"]
     assert "dismissed" in stream.verdict.reason
     assert stream.run(damaged(part, 5.0), 5).verdict.fault == part
+
+
+@pytest.mark.parametrize(("seed", "part"), [(5, "ball"), (9, "outer_race"), (33, "outer_race")])
+def test_steady_damage_stays_dismissed_though_its_rows_wander_and_add_up(seed, part):
+    machine = random_machine(seed)
+    stream = Stream(bearing=machine.bearing, rpm=machine.rpm).run(machine, 15).run(damaged(part, 2.0, machine), 6)
+    assert stream.verdict.severity
+    dismiss(stream)
+    assert not any(status.severity for status in stream.run(damaged(part, 2.0, machine), 35).statuses)
 
 
 def test_a_dismissed_rise_keeps_the_baseline_and_is_back_only_while_it_is_higher():
