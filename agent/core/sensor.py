@@ -98,10 +98,10 @@ class Sensor:
             self.axes, self.vote = {}, []
             self.timeline.quiet_at = None
             self.cutter.discard()
-        self.answer, self.condition = answer, None
+        self.answer = answer
+        before, self.condition = self.condition, None
         previous, self.status = self.status, self._worst_status()
-        if self.status != previous:
-            self.timeline.note_change(answer.time, before=previous, after=self.status)
+        self.timeline.note_change(answer.time, before=previous, after=self.status, was=before, now=None)
         verdict = replace(self.verdict(), reason=answer.reason)
         return answer_event(self.id, answer, previous=previous, verdict=verdict)
 
@@ -174,9 +174,9 @@ class Sensor:
         previous, self.status = self.status, self._worst_status()
         worst = self._worst_condition()
         before, self.condition = self.condition, worst.condition if worst else None
+        self.timeline.note_change(mark.time, before=previous, after=self.status, was=before, now=self.condition)
         if self.status == previous:
             return [] if self.condition == before else [self._condition_changed(mark)]
-        self.timeline.note_change(mark.time, before=previous, after=self.status)
         return [make_event(self.id, time=mark.time, position=mark.position, previous=previous, verdict=self.verdict())]
 
     def _condition_changed(self, mark: Mark) -> Event:

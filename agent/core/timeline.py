@@ -2,21 +2,27 @@
 
 from dataclasses import dataclass
 
-from agent.diagnosis.verdict import Status
+from agent.diagnosis.verdict import Condition, Status
 
 
 @dataclass
 class Timeline:
     looked_at: float | None = None
     quiet_at: float | None = None  # the latest look of the running machine with no sign of damage
-    since: float | None = None  # when the open alarm was raised or, without one, when the state last changed
+    since: float | None = None  # when the open alarm was raised, else the condition, else when the state last changed
 
     def note_look(self, time: float, *, quiet: bool) -> None:
         self.looked_at = time
         if quiet:
             self.quiet_at = time
 
-    def note_change(self, time: float, *, before: Status, after: Status) -> None:
-        """An alarm that gets worse, or whose machine stops, is still the same alarm."""
-        if not (before.severity and after.severity):
+    def note_change(
+        self, time: float, *, before: Status, after: Status, was: Condition | None, now: Condition | None
+    ) -> None:
+        """An alarm that gets worse, or whose machine stops, is still the same alarm; and likewise a condition."""
+        if before.severity or after.severity:
+            changed = not (before.severity and after.severity)
+        else:
+            changed = was != now if was or now else before != after
+        if changed:
             self.since = time

@@ -5,7 +5,7 @@ import struct
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache, partial
-from typing import TypeVar, cast
+from typing import Protocol, TypeVar, cast
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from agent.config import limits
 from agent.config.fields import parse_axes, parse_dtype, parse_time
 from agent.config.keys import FrameKeys
 from agent.config.sensors import Listed, SensorConfig, config_for
-from agent.config.settings import Settings
 from agent.config.units import CONVERSIONS, parse_unit
 from agent.core.frames import document
 from agent.core.frames.document import Fields, Numbers, Samples
@@ -33,6 +32,16 @@ _PRESENT = (1e9, 1e10)  # epoch seconds, 2001 to 2286; in finer ticks these lie 
 
 _Text = TypeVar("_Text")
 _Value = TypeVar("_Value")
+
+
+class _Settings(Protocol):
+    """As much of the agent's as the core may know."""
+
+    @property
+    def sensors(self) -> Sequence[SensorConfig]: ...
+
+    @property
+    def listed(self) -> Listed: ...
 
 
 def sensor_of(key: bytes | None) -> str | None:
@@ -57,7 +66,7 @@ class Decoder:
         self._logged: set[str] = set()
 
     @classmethod
-    def of(cls, settings: Settings, *, log_unused: bool = False) -> "Decoder":
+    def of(cls, settings: _Settings, *, log_unused: bool = False) -> "Decoder":
         return cls(settings.sensors, listed=settings.listed, log_unused=log_unused)
 
     def decode(
