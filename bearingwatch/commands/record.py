@@ -62,9 +62,8 @@ def record(
         raise UserError("the range is empty: its start must come before its end")
 
     saved = (record_evidence if evidence else record_frames)(settings, sensors or [], out, start=first, end=final)
-    things, topic = (
-        ("waveforms", settings.kafka.evidence_topic) if evidence else ("frames", settings.kafka.frames_topic)
-    )
+    things = "waveforms" if evidence else "frames"
+    topic = settings.kafka.evidence_topic if evidence else settings.kafka.frames_topic
     for reason, count in (+saved.skipped).items():
         print(f"bearingwatch: left out {count:,} of the {things}: {reason.replace('_', ' ')}", file=sys.stderr)
     for pattern in sorted(saved.unmatched):

@@ -1,6 +1,7 @@
 """The thread that keeps waveforms. An agent that cannot use their topic goes on without them."""
 
 import logging
+import math
 import time
 from collections import deque
 from contextlib import suppress
@@ -19,7 +20,7 @@ log = logging.getLogger(__name__)
 
 _RESPITE = 60.0  # seconds until a topic that has failed is tried again
 _CAPACITY = 64 * 2**20  # bytes of samples that wait to be filed
-_SLOW = 2.0  # seconds of one round, after which the worker lets go of samples rather than wait for room
+_SLOW = 5.0  # seconds of one round, after which the worker lets go of samples rather than wait for room
 
 
 class Keeper:
@@ -37,8 +38,8 @@ class Keeper:
 
     def offer(self, news: list[News]) -> None:
         """For the worker."""
-        if news and not self._wait_for_room():
-            news = [one for one in news if not _size(one)]
+        waiting = self._wait_for_room() if news else 0
+        news = [one for one in news if waiting <= _room_for(one)]
         if news:
             self._offered += sum(map(_size, news))
             self._news.extend(news)
@@ -51,6 +52,8 @@ class Keeper:
                 news = [self._news.popleft() for _ in range(len(self._news))]
                 if news and not (self._retry_at is None and self._file(news)):
                     self._unforgotten |= {one for one in news if isinstance(one, Forgotten)}
+                if self.rounds.closed.is_set():
+                    return  # with the round unfinished, so that no checkpoint is stored ahead of it
                 self._filed += sum(map(_size, news))
         finally:
             self._hang_up()
@@ -59,12 +62,13 @@ class Keeper:
         """What is still waiting is in no checkpoint either, so the next owner finds it again."""
         self.rounds.close(0.0)
 
-    def _wait_for_room(self) -> bool:
+    def _wait_for_room(self) -> float:
+        """The bytes that still wait."""
         if self._retry_at is not None:
-            return False
+            return math.inf
         if self._offered - self._filed > _CAPACITY:
             self.rounds.wait_finished(self.rounds.posted, self._round_began + _SLOW - time.monotonic())
-        return self._offered - self._filed <= _CAPACITY
+        return self._offered - self._filed
 
     def _retry_if_due(self) -> None:
         if self._retry_at is not None and time.monotonic() > self._retry_at and self._file(list(self._unforgotten)):
@@ -98,6 +102,13 @@ class Keeper:
         if clerk:
             with suppress(KafkaError):
                 clerk.close()
+
+
+def _room_for(news: News) -> float:
+    """The bytes behind which it is still queued. Another healthy look will come, but an alarm's first does not."""
+    if isinstance(news, Forgotten) or not news.waveform:
+        return math.inf
+    return 2 * _CAPACITY if news.status.severity else _CAPACITY
 
 
 def _size(news: News) -> int:

@@ -95,9 +95,9 @@ def test_a_sensor_that_is_forgotten_while_the_topic_refuses_is_deleted_later(rea
         wait_until(lambda: not stored_evidence(kafka, "pump"), "the evidence to be deleted")
 
 
-def test_a_keeper_that_is_stuck_holds_up_no_worker_and_lets_go_of_samples_but_not_of_answers(monkeypatch):
+def test_a_keeper_that_is_stuck_holds_up_no_worker_and_lets_go_of_healthy_looks_first_and_of_no_answer(monkeypatch):
     monkeypatch.setattr(keeper, "_CAPACITY", 10_000)
     stuck = keeper.Keeper(KafkaSettings(), Health())  # its thread never runs
-    for news in Story().looks(100).answer("dismissed").news:
+    for news in Story().looks(100).looks(100, alarm()).answer("dismissed").news:
         stuck.offer([news])
-    assert stuck.rounds.posted == 9 + 1  # looks of 1,200 bytes, and the answer
+    assert stuck.rounds.posted == 9 + 8 + 1  # healthy and alarmed looks of 1,200 bytes, and the answer
