@@ -9,6 +9,7 @@ import pytest
 from agent.recordings.manifest import read_manifest
 from bearingwatch.teaching.custom import plan_lesson
 from models.file import load_model
+from models.inference.classifier import has_gpu
 from simulator.synthetic import Fault, random_machine, render
 from tests.support.cli import run
 
@@ -130,3 +131,10 @@ def test_an_existing_file_is_not_overwritten(tmp_path):
     status, _, errors = run(*TRAIN)
     assert (status, "--overwrite" in errors) == (2, True)
     assert (tmp_path / "mine.safetensors").read_text() == "a week's work"
+
+
+@pytest.mark.skipif(has_gpu(), reason="needs a machine without a GPU")
+def test_a_gpu_that_is_not_there_is_refused_before_anything_is_written(tmp_path):
+    status, _, errors = run(*TRAIN, "--device", "cuda")
+    assert (status, list(tmp_path.glob("mine*"))) == (2, [])
+    assert "no usable NVIDIA GPU" in errors
