@@ -19,11 +19,13 @@ from models.errors import UserError
 LARGEST_REQUEST = 1_000_000  # bytes of records; Azure Event Hubs hangs up on a request of over 1,046,528
 _LARGEST_RECORD = 20 * 2**20  # bytes: room for the largest frame, with its key and headers
 
+WATCHFUL = {"metadata_max_age_ms": 2_000}  # for a consumer that waits for a late topic or for new partitions
+
 _COMMON = {
     "client_id": "bearingwatch",
     "bootstrap_timeout_ms": 5_000,
     "connections_max_idle_ms": 180_000,  # Azure Event Hubs drops a connection that has idled for 240 s
-    "metadata_max_age_ms": 2_000,  # how soon a late topic, new partitions or a frozen leader's successor are found
+    "metadata_max_age_ms": 10_000,  # how soon a frozen leader's successor is found; each refresh costs an idle agent
     "reconnect_backoff_max_ms": 1_000,
     "metrics_enabled": False,
 }

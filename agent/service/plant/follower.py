@@ -9,12 +9,13 @@ from kafka.errors import AuthorizationError, KafkaTimeoutError
 from agent.config.kafka import KafkaSettings
 from agent.core.machines.judge import judge_machine
 from agent.core.machines.plant import Plant
-from agent.service.clients import broker_errors, make_consumer, partitions_of
+from agent.service.clients import WATCHFUL, broker_errors, make_consumer, partitions_of
 from agent.service.plant.ledger import Ledger
+from agent.service.transport.dozing import Dozing
 from agent.service.transport.topics import how_to_provide
 from models.errors import UserError
 
-_OPTIONS = {"fetch_max_wait_ms": 250, "max_poll_records": 5_000}
+_OPTIONS = WATCHFUL | {"fetch_max_wait_ms": 250, "max_poll_records": 5_000}
 _PATIENCE = 60.0  # seconds, for a command
 
 
@@ -26,6 +27,7 @@ class Follower:
     def __init__(self, kafka: KafkaSettings) -> None:
         self._kafka = kafka
         self._consumer = make_consumer(kafka, **_OPTIONS)
+        self._dozing = Dozing(self._consumer)
         self.ledger = Ledger(kafka)
 
     def close(self) -> None:
@@ -34,6 +36,7 @@ class Follower:
     def catch_up(self, waiting: Callable[[], None]) -> None:
         """Read all that has been written. `waiting` is called meanwhile, and may raise to end that."""
         topic = self._kafka.machines_topic
+        self._dozing.stir()
         try:
             if not self._take_new_partitions():
                 raise NoTopic(f"the topic {topic} is absent. Run an agent once. {how_to_provide(self._kafka, topic)}")
@@ -47,7 +50,7 @@ class Follower:
     def poll(self, *, seconds: float) -> bool:
         """Whether anything came."""
         self._take_new_partitions()
-        batches = self._consumer.poll(1000 * seconds)
+        batches = self._dozing.poll(1000 * seconds)
         for records in batches.values():
             for record in records:
                 self.ledger.note(record)

@@ -6,9 +6,13 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+import numpy as np
 from kafka.errors import AuthorizationError, KafkaError
 
 from agent.config.settings import Settings
+from agent.diagnosis.look import Look, look_length
+from agent.diagnosis.machine import Machine
+from agent.diagnosis.measure import measure
 from agent.diagnosis.verdict import Verdict
 from agent.service.clients import BrokerError
 from agent.service.health import Health
@@ -24,6 +28,7 @@ log = logging.getLogger(__name__)
 
 STOP_WITHIN = 12.0  # seconds, whatever the broker does
 _RETRY = 1.0
+_USUAL_RATE = 12_000.0
 
 _Answer = TypeVar("_Answer")
 
@@ -87,7 +92,10 @@ class Member:
 
     def _load_models(self) -> None:
         for name in self._settings.models:
-            log.info("loaded the model %s for %s", name, self._classifier_for(name).device)
+            classifier = self._classifier_for(name)
+            classifier.form_opinion  # noqa: B018 (compiles it)
+            log.info("loaded the model %s for %s", name, classifier.device)
+        _rehearse_look()
         gc.freeze()  # or each full collection would walk every imported module, and stop the worker meanwhile
         self._health.clear("models")
 
@@ -122,3 +130,9 @@ class Member:
             raise error
         self._meters.recoveries.inc()
         log.error("the %s raised; going back to the checkpoints", thread, exc_info=error)
+
+
+def _rehearse_look() -> None:
+    """So that the first frames do not wait for what measuring imports and compiles when it is first used."""
+    noise = np.random.default_rng(0).standard_normal(look_length(rate=_USUAL_RATE, rpm=None), np.float32)
+    measure(Look(noise, _USUAL_RATE, "g", age=0.0, speeds=None), Machine())

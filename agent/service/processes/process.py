@@ -24,6 +24,13 @@ from agent.service.processes.report import Report
 PROGRAM = ["-c", "from agent.service.processes.child import main; main()"]
 PATIENCE = 2.0  # seconds to wait for an answer, before going by the last one
 _UNANSWERED = 5.0  # seconds after which the agent is not ready
+_TUNING = {
+    "OPENBLAS_NUM_THREADS": "1",  # NumPy's own threads would only take turns with the other processes
+    # Or glibc gives a look's arrays back to the system each time, and keeps a heap for each of the many threads.
+    "MALLOC_MMAP_THRESHOLD_": str(4 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(16 * 2**20),
+    "MALLOC_ARENA_MAX": "2",
+}
 
 
 class Process:
@@ -130,8 +137,7 @@ class Process:
 
 
 def _spawn() -> subprocess.Popen[bytes]:
-    # Each process has a core to itself, so NumPy's own threads would only take turns with the others' work.
-    environment = {"OPENBLAS_NUM_THREADS": "1"} | os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    environment = _TUNING | os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     unblocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])  # for it to inherit
     try:
         command = [sys.executable, "-P", *PROGRAM]

@@ -20,16 +20,17 @@ from kafka.errors import (
 )
 
 from agent.config.kafka import KafkaSettings
-from agent.service.clients import make_consumer, partitions_of
+from agent.service.clients import WATCHFUL, make_consumer, partitions_of
 from agent.service.health import Health
 from agent.service.metrics import Meters
+from agent.service.transport.dozing import Dozing
 from agent.service.transport.inbox import Inbox
 from agent.service.transport.patches import known_partitions
 from models.errors import UserError
 
 log = logging.getLogger(__name__)
 
-_OPTIONS = {
+_OPTIONS = WATCHFUL | {
     "auto_offset_reset": "none",  # so that expired frames are noticed
     "session_timeout_ms": 10_000,
     "fetch_max_wait_ms": 200,
@@ -56,6 +57,7 @@ class Reader(ConsumerRebalanceListener):
         session_ms = kafka.client.get("session_timeout_ms", 10_000)
         options = _OPTIONS | {"group_id": kafka.group, "heartbeat_interval_ms": min(1_000, session_ms // 3)}
         self._consumer = make_consumer(kafka, **options)
+        self._dozing = Dozing(self._consumer)
         self._consumer.subscribe([kafka.frames_topic], listener=self)
         # Asked for now, or the first join would hand out none.
         self.topic_partitions = len(partitions_of(self._consumer, kafka.frames_topic))
@@ -74,7 +76,7 @@ class Reader(ConsumerRebalanceListener):
         try:
             while not stopping.is_set():
                 self._health.beat("reader")
-                self._step()
+                self._step(stopping)
             if not failed.is_set() and self._inbox.hand_over().wait(_HAND_OVER) and (due := list(self._commits)):
                 self._consumer.commit(self._offsets(due), timeout_ms=1_500)
                 self._committed(due, None, None)
@@ -106,10 +108,11 @@ class Reader(ConsumerRebalanceListener):
     def _own(self, partitions: frozenset[int]) -> None:
         self._owned = partitions
         self._fetched.clear()
+        self._dozing.stir()
         self._health.report("state", "reading checkpoints")
         self._inbox.assign(partitions)
 
-    def _step(self) -> None:
+    def _step(self, stopping: threading.Event) -> None:
         membership = self._consumer.group_metadata()
         joined, self.member_id = membership.state == "<stable>", membership.member_id
         lingered = 0.0
@@ -122,8 +125,9 @@ class Reader(ConsumerRebalanceListener):
                 time.sleep(lingered := _LINGER)
         else:
             self._health.report("group", f"joining the group {self._kafka.group}")
+            self._dozing.stir()
         # A join that completes between two polls is thrown away, so poll long and back to back until it has.
-        polled = self._poll(250 if joined else 1_000)
+        polled = self._poll(250 if joined else 1_000, stopping)
         arrived = time.monotonic() - lingered
         for partition in self._consumer.assignment():
             end, records = self._consumer.highwater(partition), polled.get(partition, [])
@@ -136,9 +140,9 @@ class Reader(ConsumerRebalanceListener):
         if polled:
             self._inbox.announce()
 
-    def _poll(self, timeout_ms: int) -> dict:
+    def _poll(self, timeout_ms: int, stopping: threading.Event) -> dict:
         try:
-            return self._consumer.poll(timeout_ms)
+            return self._dozing.poll(timeout_ms, needed=lambda: self._commits or stopping.is_set())
         except NoOffsetForPartitionError as error:
             (self._consumer.seek_to_end if self._from_latest else self._consumer.seek_to_beginning)(*error.args[0])
         except OffsetOutOfRangeError as error:
@@ -164,6 +168,8 @@ class Reader(ConsumerRebalanceListener):
         paused = self._consumer.paused()
         self._consumer.pause(*(full - paused))
         self._consumer.resume(*(paused - full))
+        if full:
+            self._dozing.stir()
 
     def _send_commits(self) -> None:
         due = list(self._commits)
