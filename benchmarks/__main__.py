@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 from benchmarks.compare import ROWS
 from models.errors import UserError
-from models.inference.cpu.runner import usable_cores
+from models.inference.cpu.cores import usable_cores
 from models.inference.jit.host import host
 
 # Imported only when asked for, so that one section's libraries and threads do not weigh on another.

@@ -24,7 +24,6 @@ from agent.service.worker.loop import Worker
 from agent.service.worker.suspicion import Suspicion
 from agent.service.worker.watch import Watch
 from models.inference import Classifier
-from models.inference.cpu.runner import usable_cores
 
 
 class _Closed(Exception):
@@ -58,7 +57,7 @@ class Session:
             self._keeper = Keeper(kafka, health)
             self._committer = Committer(kafka, self._outbox, self._keeper, self.reader, health)
             clients.pop_all()  # from here on, each is closed by its own thread
-        spare = (settings.worker.threads or usable_cores()) - 1  # the worker needs a core to itself to answer promptly
+        spare = (settings.worker.threads or 1) - 1  # the worker needs a core to itself to answer promptly
         self._pool = ThreadPoolExecutor(spare, "look") if spare else None
         self.watch = Watch(settings, self._store, classifier_for, self._pool, suspicion, share)
         publisher = Publisher(settings, self.watch, self._outbox.extras)

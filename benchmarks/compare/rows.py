@@ -13,7 +13,7 @@ from benchmarks.compare.operating import time_commands, time_evidence, time_page
 from benchmarks.compare.streams import CatchUp, catch_up, keep_up
 from benchmarks.compare.trees import RELEASE, Tree, unpack_trees, write_assets
 from models.file import load_model
-from models.inference.cpu.runner import usable_cores
+from models.inference.cpu.cores import usable_cores
 
 _SENSORS, _BURST_SENSORS, _FEW_SENSORS = 200, 10_000, 8
 _SECONDS, _JSON_SECONDS, _LIVE_SECONDS, _IDLE_SECONDS = 40, 25, 15, 10

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 from typing import NamedTuple
 
-from models.inference.cpu.runner import usable_cores
+from models.inference.cpu.cores import usable_cores
 
 
 class Allowance(NamedTuple):

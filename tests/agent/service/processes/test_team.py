@@ -12,7 +12,7 @@ import pytest
 
 from agent.core.frames.encode import encode_frame
 from agent.service.clients import make_admin, make_producer
-from models.inference.cpu.runner import usable_cores
+from models.inference.cpu.cores import usable_cores
 from tests.support.apache_kafka import wait_until
 from tests.support.brokers import require
 from tests.support.streams import (
