@@ -145,7 +145,7 @@ def _row(key: Key, machine: MachineVerdict | None, sensors: list[Summary]) -> Ro
         severity, reason, rank = machine.severity, machine.reason, machine_concern(machine, sensors)
         if machine.damaged_at != (sensors[0].sensor,) or machine.severity != first.severity:
             standing, headline = machine.state, wording.machine_headline(machine)
-    elif key.kind == "machine":
+    elif len(sensors) > 1:
         reason = f"{sensors[0].sensor}: {reason}"
 
     filters = {standing, *_TROUBLES.intersection(wording.state_of(one.verdict) for one in sensors)}

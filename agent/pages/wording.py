@@ -85,7 +85,14 @@ def headline(verdict: Verdict) -> str:
     return f"{name}, {cause.lower()}" if cause and verdict.condition else name
 
 
+def machine_standing(machine: MachineVerdict) -> Standing:
+    return "condition" if machine.condition and not machine.severity else machine.state
+
+
 def machine_headline(machine: MachineVerdict) -> str:
+    if machine.condition and machine.state != "fault":
+        cause = CONDITIONS[machine.condition]
+        return f"Anomalous, {cause.lower()}" if machine.severity else cause
     parts = [PARTS[damage.fault] for damage in machine.damage if damage.fault]
     if len(machine.damage) > 1:
         return f"{len(machine.damage)} damaged bearings"

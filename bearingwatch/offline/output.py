@@ -101,10 +101,9 @@ def _concern(machine: MachineVerdict) -> Concern:
 
 
 def _machine_cells(machine: MachineVerdict) -> dict[str, _Cell]:
-    state = f"{machine.state} ({machine.severity})" if machine.severity else machine.state
     return {
         "Machine": _Cell(machine.name),
-        "State": _Cell(state, _COLOURS.get(machine.state, "dim")),
+        "State": _Cell(_with_details(machine.state, machine.severity, machine.condition), _colour(machine)),
         "Damaged at": _Cell(", ".join(machine.damaged_at)),
         "Why": _Cell(machine.reason),
     }
@@ -124,14 +123,17 @@ def _changes(rows: list[tuple[Entry, Result]]) -> list[tuple[Entry, Result]]:
     return [(entry, result) for entry, result in rows if result.events or result is last[sensor_name(entry)]]
 
 
-def _colour(verdict: Verdict) -> str:
+def _colour(verdict: Verdict | MachineVerdict) -> str:
     return "yellow" if verdict.condition and not verdict.severity else _COLOURS.get(verdict.state, "dim")
 
 
 def _standing(verdict: Verdict) -> str:
     axis = verdict.axis and f"axis {verdict.axis}"
-    details = [verdict.fault, verdict.severity, verdict.condition, axis]
-    return verdict.state + (f" ({', '.join(filter(None, details))})" if any(details) else "")
+    return _with_details(verdict.state, verdict.fault, verdict.severity, verdict.condition, axis)
+
+
+def _with_details(state: str, *details: str | None) -> str:
+    return state + (f" ({', '.join(filter(None, details))})" if any(details) else "")
 
 
 def _level(verdict: Verdict) -> str:

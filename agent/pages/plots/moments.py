@@ -61,8 +61,10 @@ def stacks(view: SensorView, waveforms: Mapping[Moment, Waveform], machine: Mach
             samples = axis_of(waveform, view.verdict)
             measured.append(_Measured(moment, title, waveform, samples, _vibration(samples, waveform, machine)))
     judged = latest if wording.is_live(view.verdict) else "When last heard running"
-    made = [_envelopes(view, measured, title=judged), _velocities(measured), _waveforms(measured)]
-    return [stack for stack in made if stack and stack.charts]
+    spectra = [_envelopes(view, measured, title=judged), _velocities(measured)]
+    if view.verdict.condition and not view.verdict.fault:  # the evidence comes first
+        spectra.reverse()
+    return [stack for stack in [*spectra, _waveforms(measured)] if stack and stack.charts]
 
 
 def axis_of(waveform: Waveform, verdict: Verdict) -> np.ndarray:
