@@ -46,71 +46,62 @@ class Row:
     order: tuple[Place, str, Key]
 
 
-class _Known(NamedTuple):
-    """What is known of a sensor: by this agent, by the group, and of its refused frames."""
-
-    verdict: Verdict | None
-    summary: Summary | None
-    refusal: Refusal | None
-
-
 class Listing:
     """Driven by one thread at a time."""
 
     def __init__(self, config_for: Callable[[str], SensorConfig], listed: Collection[str]) -> None:
         self._config_for, self._listed = config_for, frozenset(listed)
-        self._known: dict[str, _Known] = {}
+        self._verdicts: Mapping[str, Verdict] = {}
+        self._plant = Plant()
+        self._refusals: Mapping[str, Refusal] = {}
+        self._stale = set(listed)  # sensors whose rows are to be made again
         self._members: defaultdict[Key, dict[str, Summary]] = defaultdict(dict)
         self._keys: dict[str, Key] = {}  # of each sensor's row
         self._by_key: dict[Key, Row] = {}
         self.rows: list[Row] = []
 
     def update(self, verdicts: Mapping[str, Verdict], plant: Plant, refusals: Mapping[str, Refusal]) -> None:
-        summaries = plant.sensors
+        """They are kept, to compare the next with, and so must not be altered. What changes must be a new object."""
         refusals = {name: refusal for name, refusal in refusals.items() if not _heard_since(name, refusal, plant)}
-        names = self._listed.union(verdicts, summaries, refusals)
-        changed = {self._remove(name) for name in self._known.keys() - names}
-        for name in names:
-            verdict, summary, refusal = verdicts.get(name), summaries.get(name), refusals.get(name)
-            before = self._known.get(name)
-            if before and before.verdict is verdict and before.summary is summary and before.refusal == refusal:
-                continue
-            if before:
-                changed.add(self._remove(name))
-            changed.add(self._add(name, _Known(verdict, summary, refusal)))
-        for name, machine in plant.machines.items():
-            row = self._by_key.get(Key("machine", name))
-            if row and row.verdict is not machine:
-                changed.add(row.key)
-        changed |= {row.key for row in self.rows if row.verdict and row.key.name not in plant.machines}
-        if changed:
-            self._remake(changed, plant.machines)
+        sensors, self._stale = self._stale, set()
+        sensors |= _changed(self._verdicts, verdicts) | _changed(self._plant.sensors, plant.sensors)
+        sensors |= _changed(self._refusals, refusals)
+        keys = {Key("machine", name) for name in _changed(self._plant.machines, plant.machines)}
+        self._verdicts, self._plant, self._refusals = verdicts, plant, refusals
+        for sensor in sensors:
+            if left := self._keys.pop(sensor, None):
+                del self._members[left][sensor]
+                keys.add(left)
+            if summary := self._summary(sensor):
+                key = self._keys[sensor] = Key("machine", summary.machine) if summary.machine else Key("sensor", sensor)
+                self._members[key][sensor] = summary
+                keys.add(key)
+        if keys:
+            self._remake(keys)
 
     def find(self, *, machine: str, sensor: str) -> Row | None:
         """The row that holds the sensor or, if none is named, the machine's."""
         key = self._keys.get(sensor) if sensor else Key("machine", machine)
         return self._by_key.get(key) if key else None
 
-    def _add(self, name: str, known: _Known) -> Key:
-        verdict = _verdict(known)
-        if known.summary:
-            summary = replace(known.summary, verdict=verdict)
-        else:
-            summary = Summary(name, self._config_for(name).machine, verdict)
-        key = Key("machine", summary.machine) if summary.machine else Key("sensor", name)
-        self._known[name], self._keys[name], self._members[key][name] = known, key, summary
-        return key
+    def _summary(self, sensor: str) -> Summary | None:
+        """The group's, with this agent's own verdict, which is the fresher. None for a sensor that has gone."""
+        shared, refusal = self._plant.sensors.get(sensor), self._refusals.get(sensor)
+        verdict = self._verdicts.get(sensor) or (shared.verdict if shared else None)
+        if not (verdict or refusal or sensor in self._listed):
+            return None
+        verdict = verdict or _UNHEARD
+        if refusal and (verdict.state == "silent" or refusal.frames > _STRAY_FRAMES):
+            verdict = _refused(verdict, refusal)
+        return (
+            replace(shared, verdict=verdict) if shared else Summary(sensor, self._config_for(sensor).machine, verdict)
+        )
 
-    def _remove(self, name: str) -> Key:
-        key = self._keys.pop(name)
-        del self._known[name], self._members[key][name]
-        return key
-
-    def _remake(self, keys: set[Key], machines: Mapping[str, MachineVerdict]) -> None:
+    def _remake(self, keys: set[Key]) -> None:
         remade = []
         for key in keys:
             if members := self._members[key]:
-                verdict = machines.get(key.name) if key.kind == "machine" else None
+                verdict = self._plant.machines.get(key.name) if key.kind == "machine" else None
                 remade.append(_row(key, verdict, list(members.values())))
                 self._by_key[key] = remade[-1]
             else:
@@ -125,19 +116,21 @@ def _heard_since(sensor: str, refusal: Refusal, plant: Plant) -> bool:
     return plant.written_at.get(sensor, 0.0) > refusal.time and plant.sensors[sensor].verdict.state != "silent"
 
 
-def _verdict(known: _Known) -> Verdict:
-    """This agent's own is the fresher."""
-    verdict = known.verdict or (known.summary.verdict if known.summary else _UNHEARD)
-    refusal = known.refusal
-    if refusal and (verdict.state == "silent" or refusal.frames > _STRAY_FRAMES):
-        count = f"{refusal.frames:,} in a row, the latest" if refusal.frames > 1 else "One came"
-        reason = f"Its frames arrive, but are refused: {refusal.why}. {count} at {wording.moment(refusal.time)}."
-        return replace(Refused(**vars(verdict)), state="silent", reason=reason)
-    return verdict
+def _changed(before: Mapping[str, object], now: Mapping[str, object]) -> set[str]:
+    if now is before:
+        return set()
+    return {name for name, value in now.items() if before.get(name) is not value} | (before.keys() - now.keys())
+
+
+def _refused(verdict: Verdict, refusal: Refusal) -> Verdict:
+    count = f"{refusal.frames:,} in a row, the latest" if refusal.frames > 1 else "One came"
+    reason = f"Its frames arrive, but are refused: {refusal.why}. {count} at {wording.moment(refusal.time)}."
+    return replace(Refused(**vars(verdict)), state="silent", reason=reason)
 
 
 def _row(key: Key, machine: MachineVerdict | None, sensors: list[Summary]) -> Row:
-    sensors.sort(key=lambda one: (place_of(one.sensor, one.verdict, machine), natural(one.sensor)))
+    if len(sensors) > 1:
+        sensors.sort(key=lambda one: (place_of(one.sensor, one.verdict, machine), natural(one.sensor)))
     first = sensors[0].verdict
     standing, headline = wording.standing(first), wording.headline(first)
     severity, reason, rank = first.severity, first.reason, concern(first)

@@ -11,6 +11,7 @@ Place = tuple[int, list[float], int]  # the lower, the worse
 
 URGENT = ("fault", "anomalous", "condition")
 
+_DIGITS = re.compile(r"[0-9]+")
 _ORDER = {name: number for number, name in enumerate(STATES)}
 
 
@@ -31,4 +32,4 @@ def place(listed: Standing, rank: Concern) -> Place:
 
 def natural(name: str) -> str:
     """A sort key that puts pump-2 before pump-10."""
-    return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(12), name.casefold())
+    return _DIGITS.sub(lambda digits: digits[0].zfill(12), name.casefold())
