@@ -12,7 +12,8 @@ from benchmarks.timing import Contenders, Setting, fastest, print_race, race
 from benchmarks.windows import real_windows
 from models.file import Model, load_model
 from models.inference import load_classifier
-from models.inference.cpu.runner import in_threads, usable_cores
+from models.inference.cpu.cores import usable_cores
+from models.inference.cpu.runner import in_threads
 from models.inference.cpu.tfcf import fast_tfcf
 from models.networks import Network, build_network
 from models.networks.normalise import normalise

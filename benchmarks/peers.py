@@ -14,7 +14,8 @@ from onnxruntime import quantization
 from benchmarks.timing import Contenders, Setting
 from models.card import Card, blank_card
 from models.file import Model
-from models.inference.cpu.runner import in_threads, usable_cores
+from models.inference.cpu.cores import usable_cores
+from models.inference.cpu.runner import in_threads
 from models.networks import Network, build_network, weights_of
 
 

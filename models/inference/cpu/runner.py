@@ -1,6 +1,5 @@
 """Pick a model's kernels, and spread a batch over the cores."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -9,6 +8,7 @@ from models.card import RtfanetSizes, TfrcnnSizes
 from models.errors import UserError, explaining_left_out
 from models.file import Model
 from models.inference.cpu import tfcf, tfrcnn
+from models.inference.cpu.cores import usable_cores
 from models.inference.cpu.rtfanet import rtfanet_kernel
 from models.inference.interface import Classify
 from models.inference.jit.host import Processor, host
@@ -31,10 +31,6 @@ def on_cpu(model: Model, *, threads: int | None = None, processor: Processor | N
     small = isinstance(model.card.sizes, TfrcnnSizes) and weights < _SMALL_MODEL_WEIGHTS
     threads = threads or min(usable_cores(), _MOST_THREADS)
     return in_threads(classify, threads=threads, share=_SMALL_MODEL_SHARE if small else 1)
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def in_threads(classify: Classify, *, threads: int, share: int) -> Classify:

@@ -10,16 +10,7 @@ from models.inference.cpu.fourier import fourier
 from models.inference.cpu.layers import linear, sum_of
 from models.inference.jit.arrays import Array, constant, round_up, scratch
 from models.inference.jit.trace import target
-from models.inference.jit.values import (
-    Value,
-    Variable,
-    across,
-    log,
-    loop,
-    repeat,
-    scalar,
-    sqrt,
-)
+from models.inference.jit.values import Value, Variable, across, log, loop, repeat, scalar, sqrt
 
 _SUMS = 32  # at once, to hide the latency of an addition
 

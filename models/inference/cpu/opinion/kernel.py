@@ -13,16 +13,7 @@ from models.inference.interface import FormOpinion
 from models.inference.jit.arrays import Array
 from models.inference.jit.compiler import Kernel
 from models.inference.jit.host import Processor
-from models.inference.jit.values import (
-    Value,
-    Variable,
-    exp,
-    loop,
-    maximum,
-    scalar,
-    to_float,
-    where,
-)
+from models.inference.jit.values import Value, Variable, exp, loop, maximum, scalar, to_float, where
 from models.opinion import FAR, Opinion, form_opinion, opinion_of
 
 _WINDOWS = (512, 1024, 2048)  # in a longer one, the kernel's transform costs what it saves
@@ -56,7 +47,7 @@ def _kernel(model: Model, processor: Processor | None) -> Kernel:
         index, confidence = _best_class(sum_of_rows(logits), scale=1 / (count * known["temperature"].item()))
         spectrum, power = fingerprint(windows, card.fingerprint)
         embedding = linear(sum_of_rows(embeddings), axes.T / count, np.zeros(axes.shape[1]))
-        landmarks = Landmarks(known, count=count)
+        landmarks = Landmarks(known, labels=len(card.labels), count=count)
         novelty = landmarks.nearest(index, spectrum, embedding)
         if model.has_classless_landmarks:
             classless = landmarks.nearest(scalar(len(card.labels)), spectrum, embedding)

@@ -5,17 +5,9 @@ from itertools import pairwise
 import numpy as np
 
 from models.file import Arrays
+from models.inference.cpu.layers import shaped
 from models.inference.jit.arrays import Array, constant
-from models.inference.jit.values import (
-    Value,
-    Variable,
-    across,
-    loop,
-    maximum,
-    minimum,
-    repeat,
-    sqrt,
-)
+from models.inference.jit.values import Value, Variable, across, loop, maximum, minimum, repeat, sqrt
 from models.opinion import FAR
 
 _BLOCK = 32  # landmarks compared at once
@@ -25,9 +17,10 @@ _NOWHERE = 1e6  # every coordinate of the landmarks that fill up a class's last 
 class Landmarks:
     """In blocks, each of one class. The classless ones count as one class more."""
 
-    def __init__(self, known: Arrays, *, count: int) -> None:
-        bounds = [*known["class_starts"], len(known["spectra"])]
-        classes = [slice(start, stop) for start, stop in pairwise(bounds)]
+    def __init__(self, known: Arrays, *, labels: int, count: int) -> None:
+        total = len(known["spectra"])
+        bounds = [*shaped(known["class_starts"], labels + 1), total]
+        classes = [range(total)[start:stop] for start, stop in pairwise(bounds)]
 
         def blocks(values: np.ndarray, filler: float) -> Array:
             padded = [_in_blocks(values[rows], filler) for rows in classes]
@@ -37,7 +30,7 @@ class Landmarks:
         self._spectra, self._embeddings = blocks(known["spectra"], _NOWHERE), blocks(known["embeddings"], _NOWHERE)
         self._spectrum_weight = 1 / spectrum_reach**2
         self._embedding_weights = blocks(1 / (known["embedding_scatter"][:, None] * embedding_reach**2), 1)
-        self._first_blocks = constant(np.cumsum([0, *((rows.stop - rows.start) // _BLOCK + 1 for rows in classes)]))
+        self._first_blocks = constant(np.cumsum([0, *(len(rows) // _BLOCK + 1 for rows in classes)]))
 
     def nearest(self, index: Value, spectrum: Array, embedding: Array) -> Value:
         """How many reaches away the nearest of class `index` lies."""

@@ -46,6 +46,12 @@ def test_landmarks_may_be_shared_out_in_any_way(votes, starts):
     assert_same_opinions(model, fast_opinions(model), votes)
 
 
+@pytest.mark.parametrize("name", ["class_starts", "embeddings", "embedding_scatter"])
+def test_landmarks_that_a_kernel_would_read_past_are_refused(name):
+    with pytest.raises((ValueError, IndexError)):
+        fast_opinions(replace(MODEL, familiarity=MODEL.familiarity | {name: MODEL.familiarity[name][:-1]}))
+
+
 def test_a_taught_models_longer_windows_give_the_plain_opinion(votes):
     longer = [(windows.reshape(2, 2048), logits[:2], embeddings[:2]) for windows, logits, embeddings in votes]
     spectra = fingerprint(signals(797, 2048)[:, None], MODEL.card.fingerprint)
