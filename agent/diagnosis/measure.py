@@ -3,11 +3,13 @@
 It is pure, so looks can be measured side by side and in any order, and an evaluation can keep the results.
 """
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from agent.diagnosis.bearings import Bearing, Estimate
+from agent.diagnosis.kernels.samples import shape_of, survey
 from agent.diagnosis.look import Look
 from agent.diagnosis.machine import Machine
 from agent.diagnosis.signals.echo import Echo, find_echo
@@ -66,18 +68,20 @@ class Features:
 def measure(look: Look, machine: Machine) -> Features:
     seconds = len(look.samples) / look.rate
     curve = _stated_speed(look)
-    rpm = None if curve is None else float(curve.mean())
-    swing = float(np.ptp(curve)) / rpm if curve is not None and rpm else 0.0
+    rpm, swing = _mean_and_swing(curve) if curve is not None else (None, 0.0)
     if len(look.samples) < SHORTEST_LOOK:
         return Features(look.age, seconds, rpm, swing)
-    flaw = find_flaw(look)
+    look = replace(look, samples=np.ascontiguousarray(look.samples))
+    surveyed = survey(look.samples)
+    flaw = find_flaw(look, surveyed)
     if flaw == "garbled":
         return Features(look.age, seconds, rpm, swing, flaw=flaw)
 
-    shape, rms = _normalise(look.samples)
+    normalised = shape_of(look.samples, surveyed)
+    shape, rms = normalised.samples, normalised.rms
     spectrum = take_spectrum(shape, rate=look.rate)
     velocity = take_velocity(spectrum, rms=rms, band=velocity_band(rpm))
-    levels = overall_levels(look, shape, velocity, rms=rms, rpm=rpm, iso=machine.iso_class)
+    levels = overall_levels(look, normalised, velocity, rpm=rpm, iso=machine.iso_class)
     if flaw not in (None, "saturated"):
         return Features(look.age, seconds, rpm, swing, levels, flaw)
 
@@ -95,17 +99,13 @@ def _stated_speed(look: Look) -> np.ndarray | None:
     if look.speeds is None:
         return None
     rpm = look.speeds[:, 1]
-    return speed_curve(look.speeds, samples=len(look.samples)) if np.ptp(rpm) > _STEADY * rpm.mean() else rpm
+    return speed_curve(look.speeds, samples=len(look.samples)) if _mean_and_swing(rpm)[1] > _STEADY else rpm
 
 
-def _normalise(samples: np.ndarray) -> tuple[np.ndarray, float]:
-    """The signal with no mean and an RMS of 1, and the RMS that it had."""
-    centred = samples - np.float32(samples.mean(dtype=np.float64))
-    peak = float(max(centred.max(), -centred.min()))
-    shape = centred / np.float32(peak or 1)  # in two steps, since squares of tiny or huge samples leave float32
-    relative = float(np.sqrt(shape @ shape / len(shape)))
-    shape /= np.float32(relative or 1)
-    return shape, peak * relative
+def _mean_and_swing(rpm: np.ndarray) -> tuple[float, float]:
+    speeds = rpm.tolist()
+    mean = math.fsum(speeds) / len(speeds)
+    return mean, (max(speeds) - min(speeds)) / mean if mean else 0.0
 
 
 def _vibration(

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from agent.diagnosis.kernels.medians import over_floor
 from agent.diagnosis.parameters import Parameters
-from agent.diagnosis.signals.spectrum import near_mains, noise_floor
+from agent.diagnosis.signals.spectrum import near_mains
 from agent.diagnosis.signals.velocity import Velocity
 
 ORDERS = np.arange(1, 21) / 2  # with the halves between them, up to the tenth
@@ -60,9 +61,11 @@ def read_orders(
 
 def _tones(velocity: Velocity) -> np.ndarray:
     """The velocity's shares, with 0 for each bin of noise. It is in acceleration that noise is about level."""
-    acceleration = velocity.shares * np.square(velocity.bins)
+    acceleration = velocity.shares * np.square(velocity.bins, dtype=np.float32)
+    if not len(acceleration):  # the sample rate is too low to show the band
+        return acceleration
     width = min(max(round(_FLOOR_HZ * velocity.seconds), _FEWEST_FLOOR_BINS), len(acceleration))
-    return np.where(acceleration > _TONE * noise_floor(acceleration, width=width), velocity.shares, 0)
+    return np.where(over_floor(acceleration, width=width) > _TONE, velocity.shares, 0)
 
 
 def _loudest_hz(tones: np.ndarray, velocity: Velocity) -> float:

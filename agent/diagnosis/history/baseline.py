@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -26,14 +27,20 @@ class Resolution(NamedTuple):
 
 
 def resolution_of(vibration: Vibration) -> Resolution:
-    return Resolution(float(f"{vibration.rate:.2g}"), vibration.segment)
+    return _resolution(vibration.rate, vibration.segment)
+
+
+@lru_cache(maxsize=64)
+def _resolution(rate: float, segment: int) -> Resolution:
+    return Resolution(float(f"{rate:.2g}"), segment)
 
 
 def levels_of(vibration: Vibration, *, gain_db: float = 0.0) -> np.ndarray:
     """The look's `COLUMNS`, as they would be without that gain."""
     bands = vibration.bands
-    levels = np.append(bands.noise_db, [bands.low_db, bands.level_db, vibration.impulsiveness_db])
-    levels[:IMPULSIVENESS] -= gain_db
+    levels = np.array([*bands.noise_db.tolist(), bands.low_db, bands.level_db, vibration.impulsiveness_db])
+    if gain_db:
+        levels[:IMPULSIVENESS] -= gain_db
     return levels
 
 
@@ -93,7 +100,7 @@ class Baseline:
         """
         rise, wander = levels - self.usual, parameters.spreads * self.spread
         bands = rise[:BANDS]
-        ordered = np.sort(bands).tolist()
+        ordered = sorted(bands.tolist())
         load = max(0.0, bands[0], rise[LOW], ordered[BANDS // 4])
         common = max(load, ordered[BANDS // 2])
         fall = max(0.0, -ordered[1] - parameters.rise_db)
@@ -101,7 +108,7 @@ class Baseline:
         slight = np.maximum(parameters.slight_share * wander[:BANDS], parameters.rise_db)
         plain = np.maximum(wander[:BANDS], parameters.plain_rise_db)
         unseen_drift = parameters.daily_drift_db * max(1 - self.seconds / 86400, 0)
-        retuned = parameters.retuning_db * 100 * abs(np.log(speed / self.speed))
+        retuned = parameters.retuning_db * 100 * abs(math.log(speed / self.speed))
         reshaped = (bands - common > plain + max(common / 2, fall) + unseen_drift + retuned).any()
 
         more_impacts = 2 * rise[IMPULSIVENESS] / max(wander[IMPULSIVENESS], parameters.impulsiveness_rise_db)
@@ -135,8 +142,8 @@ class Baseline:
 
     def _is_far_reshaped(self, levels: np.ndarray, speed: float, parameters: Parameters) -> bool:
         over = (levels - self.highest)[:BANDS]
-        peak = over.max() - 40 * abs(np.log10(speed / self.speed))  # force grows as the square of the speed
-        return bool(peak > parameters.far_db + max(median(over) - parameters.plain_rise_db, 0))
+        peak = over.max() - 40 * abs(math.log10(speed / self.speed))  # force grows as the square of the speed
+        return bool(peak > parameters.far_db and peak > parameters.far_db + median(over) - parameters.plain_rise_db)
 
     def _summarise(self) -> None:
         """The spread takes in all the wander seen, warm-up and running in included, bar load and a few stray looks."""

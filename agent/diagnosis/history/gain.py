@@ -1,6 +1,7 @@
 """Follows a sensor's gain, so that a changed unit, scale or amplifier is not taken for a changed machine."""
 
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Literal
 
 import numpy as np
@@ -45,7 +46,7 @@ class Gain:
 
 
 def _common_step(change: np.ndarray, parameters: Parameters) -> float:
-    step = float(change[: LOW + 1].mean())
+    step = fmean(change[: LOW + 1].tolist())
     if abs(step) < parameters.far_db:
         return 0.0
     misfit = max(change[:LOW].std(), abs(change[LOW] - step) / 2, abs(change[IMPULSIVENESS]))

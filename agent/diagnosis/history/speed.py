@@ -19,7 +19,7 @@ def same_speed(one: float, other: float, parameters: Parameters) -> bool:
 
 def plain_tones(vibration: Vibration, parameters: Parameters) -> np.ndarray:
     """The frequencies of the tones that stand well out, strongest first."""
-    order = np.argsort(-vibration.tones_db, kind="stable")[:_KEPT_TONES]
+    order = (-vibration.tones_db).argsort(kind="stable")[:_KEPT_TONES]
     return vibration.tones_hz[order[vibration.tones_db[order] > parameters.tone_db]]
 
 
@@ -39,7 +39,7 @@ class Speedometer:
         if rpm and self.rpm and self.measured:
             factor = rpm / self.rpm
         else:
-            factor = _shift_of_shaft(vibration, self.tones, parameters) or _shift_of_tones(
+            factor = _shift_of_shaft(vibration, tones, self.tones, parameters) or _shift_of_tones(
                 tones, self.tones, parameters
             )
         if not len(self.tones):
@@ -53,20 +53,23 @@ class Speedometer:
         self.rpm, self.latest_rpm, self.measured = None, None, False
 
 
-def _shift_of_shaft(vibration: Vibration, reference: np.ndarray, parameters: Parameters) -> float | None:
+def _shift_of_shaft(
+    vibration: Vibration, tones: np.ndarray, reference: np.ndarray, parameters: Parameters
+) -> float | None:
     """The factor, if the strongest slow tone has gone and a loud new one stands in for it.
 
     That settles it where a machine has too few tones to move together, or where most of them never move.
     """
     fastest_hz = parameters.shaft_range_hz[1]
+    before = [hz for hz in reference.tolist() if hz <= fastest_hz]
+    if not before or any(same_speed(hz, before[0], parameters) for hz in tones.tolist()):
+        return None
     slow = (vibration.tones_hz <= fastest_hz) & (vibration.tones_db >= parameters.loud_tone_db)
-    before = reference[reference <= fastest_hz]
-    if not (slow.any() and len(before)):
+    if not slow.any():
         return None
     now_hz = float(vibration.tones_hz[slow][vibration.tones_db[slow].argmax()])
-    still_there = any(same_speed(hz, before[0], parameters) for hz in plain_tones(vibration, parameters).tolist())
-    was_there = any(math.isclose(hz, now_hz, rel_tol=_MATCH) for hz in before.tolist())
-    return None if still_there or was_there else now_hz / float(before[0])
+    was_there = any(math.isclose(hz, now_hz, rel_tol=_MATCH) for hz in before)
+    return None if was_there else now_hz / before[0]
 
 
 def _shift_of_tones(tones: np.ndarray, reference: np.ndarray, parameters: Parameters) -> float:

@@ -1,11 +1,13 @@
 """Finds the rows of evenly spaced lines in an envelope spectrum, whatever their rate, and measures each."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from agent.diagnosis.kernels.peaks import find_tops, row_strengths
 from agent.diagnosis.parameters import Parameters
 from agent.diagnosis.signals.envelope import Envelope
 from agent.diagnosis.signals.spectrum import heights_at
@@ -33,18 +35,18 @@ class Row(NamedTuple):
 def find_rows(envelope: Envelope, *, windows: Sequence[tuple[float, float]], parameters: Parameters) -> list[Row]:
     """First the best row within each of `windows` (lowest and highest Hz), however weak; then the strongest of all."""
     places, lines, counts = _grid(len(envelope.db))
-    db = np.append(envelope.db, np.float32(0))  # a harmonic past the end is left out
-    heights = db.take(lines)
     # Impacts never put much more into a harmonic than into their fundamental.
-    strengths = np.minimum(heights, heights[0] + parameters.over_fundamental_db).sum(axis=0) / counts
+    strengths = row_strengths(envelope.db, lines, counts, over_first_db=parameters.over_fundamental_db)
 
-    chosen = [_best_within(strengths, places, np.multiply(window, envelope.seconds)) for window in windows]
+    chosen = [_best_within(strengths, window, seconds=envelope.seconds) for window in windows]
     chosen += _strongest(strengths, above=parameters.visible_db)
-    if strengths[chosen].max(initial=0) <= parameters.visible_db:  # as in most looks, which need not pay for the rest
-        return [Row(float(places[at]) / envelope.seconds, float(strengths[at]), 0, 0.0, 1) for at in chosen]
+    rows = [Row(places.item(at) / envelope.seconds, strengths.item(at), 0, 0.0, 1) for at in chosen]
+    if all(row.strength_db <= parameters.visible_db for row in rows):  # as in most looks, which skip the rest
+        return rows
+    db = np.append(envelope.db, np.float32(0))  # a harmonic past the end is left out
     fitted = _fit_places(envelope.db, places[chosen])
     slower_db, divisor = _slower_rows(db, fitted)
-    standing = (heights[:, chosen] >= parameters.visible_db).sum(axis=0)
+    standing = (db[lines[chosen]] >= parameters.visible_db).sum(axis=1)
     columns = fitted / envelope.seconds, strengths[chosen], standing, slower_db, divisor
     return [Row(*values) for values in zip(*(column.tolist() for column in columns), strict=True)]
 
@@ -57,26 +59,25 @@ def sideband_heights(envelope: Envelope, *, hz: float, spacing_hz: float) -> np.
 
 @lru_cache(maxsize=32)
 def _grid(bins: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The rates to try, in bins; their harmonics' bins (harmonics, rates); and how many of those a strength is over.
+    """The rates to try, in bins; their harmonics' bins (rates, harmonics); and how many of those a strength is over.
 
     `bins` stands for any past the end. Two harmonics alone could be any beat, so they count for a little less.
     """
     places = np.arange(_RESOLVED, max(bins / 2, _RESOLVED + 1), 1 / _STEPS_IN_A_BIN)
-    lines = np.minimum(np.rint(HARMONICS[:, None] * places), bins).astype(np.intp)
-    return places, lines, np.maximum((lines < bins).sum(axis=0), 2.5).astype(np.float32)
+    lines = np.minimum(np.rint(places[:, None] * HARMONICS), bins).astype(np.int32)
+    return places, lines, np.maximum((lines < bins).sum(axis=1), 2.5).astype(np.float32)
 
 
-def _best_within(strengths: np.ndarray, places: np.ndarray, window: np.ndarray) -> int:
-    first, last = np.minimum(np.searchsorted(places, window), len(places) - 1)
-    return int(first + strengths[first : last + 1].argmax())
+def _best_within(strengths: np.ndarray, window: tuple[float, float], *, seconds: float) -> int:
+    steps = (math.ceil((hz * seconds - _RESOLVED) * _STEPS_IN_A_BIN) for hz in window)
+    first, last = (min(max(step, 0), len(strengths) - 1) for step in steps)
+    return first + int(strengths[first : last + 1].argmax())
 
 
 def _strongest(strengths: np.ndarray, *, above: float) -> list[int]:
     """The tops of the highest peaks, each at least a bin from a higher one."""
-    tops = np.flatnonzero(strengths > above)
-    around = strengths.take(tops[:, None] + np.arange(-_STEPS_IN_A_BIN, _STEPS_IN_A_BIN + 1), mode="clip")
-    tops = tops[around.argmax(axis=1) == _STEPS_IN_A_BIN]
-    return tops[np.argsort(-strengths[tops], kind="stable")[:_MOST_ROWS]].tolist()
+    tops = find_tops(strengths, above=above, reach=_STEPS_IN_A_BIN)
+    return tops[(-strengths[tops]).argsort(kind="stable")[:_MOST_ROWS]].tolist() if len(tops) else []
 
 
 def _fit_places(db: np.ndarray, places: np.ndarray) -> np.ndarray:

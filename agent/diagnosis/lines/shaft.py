@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from agent.diagnosis.kernels.peaks import find_peaks
 from agent.diagnosis.measure import Vibration
 from agent.diagnosis.parameters import Parameters
-from agent.diagnosis.signals.spectrum import find_peaks
 
-_HARMONICS = np.arange(1, 9)
+_HARMONICS = np.arange(1.0, 9.0)
 _TONELESS_CREDIT = 5.0  # so that a shaft which shows only in the envelope can still be chosen
 _SEEDS = 12  # of the strongest peaks, each of which is tried as one of the first three harmonics
 
@@ -36,15 +36,16 @@ class _Peaks:
         """The peak nearest each place, and its credit as far as it is near."""
         if not len(self.bins):
             return places, np.zeros(places.shape)
-        index = np.searchsorted((self.bins[1:] + self.bins[:-1]) / 2, places)
-        miss = (places - self.bins[index]) / (0.6 + 0.001 * places)
-        return self.bins[index], self.credit[index] * np.maximum(1 - miss**2, 0)
+        index = ((self.bins[1:] + self.bins[:-1]) / 2).searchsorted(places)
+        nearest = self.bins[index]
+        miss = (places - nearest) / (0.6 + 0.001 * places)
+        return nearest, self.credit[index] * np.maximum(1 - miss * miss, 0)
 
-    def seeds(self, lowest: float, highest: float) -> np.ndarray:
-        near = (self.bins >= lowest) & (self.bins <= 3 * highest)
-        strongest = self.bins[near][np.argsort(-self.credit[near], kind="stable")[:_SEEDS]]
-        turns = (strongest[:, None] / _HARMONICS[:3]).ravel()
-        return turns[(turns >= lowest) & (turns <= highest)]
+    def seeds(self, lowest: float, highest: float) -> list[float]:
+        peaks = zip(self.bins.tolist(), self.credit.tolist(), strict=True)
+        strongest = sorted((peak for peak in peaks if lowest <= peak[0] <= 3 * highest), key=lambda peak: -peak[1])
+        turns = (place / harmonic for place, _ in strongest[:_SEEDS] for harmonic in (1, 2, 3))
+        return [one for one in turns if lowest <= one <= highest]
 
 
 def find_shaft(
@@ -99,7 +100,7 @@ def _best_shaft(
     tones: _Peaks, beats: _Peaks, lowest: float, highest: float, *, needed: float, foot: int, seconds: float
 ) -> Shaft | None:
     """Speeds are in turns of the look, which are also bins. One of the first `foot` harmonics must show."""
-    turns = np.concatenate([tones.seeds(lowest, highest), beats.seeds(lowest, highest)])
+    turns = np.array(tones.seeds(lowest, highest) + beats.seeds(lowest, highest))
     if not len(turns):
         return None
     places = turns[:, None] * _HARMONICS

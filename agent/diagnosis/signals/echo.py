@@ -10,7 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import fft
 
-from agent.diagnosis.signals.spectrum import TINY, decibels, noise_floor, taper
+from agent.diagnosis.kernels.medians import over_floor
+from agent.diagnosis.kernels.vectors import TINY
+from agent.diagnosis.signals.spectrum import decibels, taper
 
 _DELAYS = (0.7, 1.4)  # of the ball's period
 _SHARP = 5.0  # times the noise; sharper lines are clipped, since the search for rows finds them
@@ -28,7 +30,7 @@ def find_echo(power: np.ndarray, *, ball_hz: float, seconds: float) -> Echo | No
     power = power[: 3 * ball + 2]
     if len(power) <= 3 * ball or ball < 16:
         return None
-    blunt = np.minimum(power, _SHARP * noise_floor(power, width=max(ball // 14, 12)))
+    blunt = power / np.maximum(over_floor(power, width=max(ball // 14, 12)) / _SHARP, 1)
     total = np.cumsum(blunt, dtype=np.float64)
     span = np.arange(ball // 2 + 2, ball // 2 + 2 * ball)
     trend = (total[span + ball // 2] - total[span + ball // 2 - ball]) / ball

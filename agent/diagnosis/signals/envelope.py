@@ -4,13 +4,19 @@ This is the squared envelope spectrum of a prewhitened signal, as in Randall and
 bearing diagnostics: a tutorial". Where they choose one band, all are tried and each line is taken from its best.
 """
 
+import math
 from dataclasses import dataclass
 from itertools import groupby
+from statistics import median
 
 import numpy as np
 from scipy import fft
 
-from agent.diagnosis.signals.spectrum import TAPERED, TINY, Spectrum, decibels, median, noise_floor, taper
+from agent.diagnosis.kernels.envelopes import Pieces, Statistics, band_powers, compress, highest_lines, shrink
+from agent.diagnosis.kernels.medians import over_floor
+from agent.diagnosis.kernels.spectra import centred_spectra
+from agent.diagnosis.kernels.vectors import TINY
+from agent.diagnosis.signals.spectrum import TAPERED, Spectrum, decibels, taper
 
 # As shares of Nyquist. The first is the widest.
 _WIDE_BANDS = ((0.125, 0.95), (0.75, 1), (0.5, 0.75), (0.375, 0.625), (0.25, 0.5), (0.1875, 0.375), (0.125, 0.25))
@@ -44,40 +50,37 @@ class Demodulated:
 
 def demodulate(spectrum: Spectrum, *, bins: int) -> Demodulated:
     """The first `bins` of the envelope spectrum, and how much of the signal is impacts."""
-    flat = _flatten(spectrum, loudest=_LOUDEST_TONE)
-    bands = [_band(flat, shares) for shares in _WIDE_BANDS]
-    bands += [band for shares in _NARROW_BANDS if len(band := _band(flat, shares)) >= bins / 2]
+    count = len(spectrum.bins)
+    bands = [_band(count, shares) for shares in _WIDE_BANDS]
+    bands += [band for shares in _NARROW_BANDS if len(band := _band(count, shares)) >= bins / 2]
     length = fft.next_fast_len(round(_OVERSAMPLING * bins), real=True)
-    pieces = min(max(len(flat) // _SHORTEST_PIECE, 1), _PIECES)
+    pieces = min(max(count // _SHORTEST_PIECE, 1), _PIECES)
 
-    ratios, envelopes, kurtosis = [], [], None
+    envelopes = np.empty((len(bands) + 1, length), np.float32)  # each shrunk to that length
+    ratios, unshrunk, spikes, kurtosis = [], [], [], None
     for step, alike in groupby(bands, key=lambda band: -(-len(band) // length)):
-        power = _band_power(list(alike), length=step * length)
-        split = _split(power, pieces=pieces)
-        medians = _medians(split)
-        ratios.append(_mean_over_median(split, medians))
-        kurtosis = kurtosis or _kurtosis(split[0])
-        power *= 1 / (_KNEE * median(medians)[:, None])
-        power += 1
-        envelopes += list(np.log(power, out=power))
-    spikiness = np.concatenate(ratios)[: len(_WIDE_BANDS)]
-    widths = [len(band) for band in bands]
+        rows = _band_power(spectrum, list(alike), loudest=_LOUDEST_TONE, length=step * length)
+        found = compress(rows, _pieces(step * length, number=pieces), knee=_KNEE, spike=_SPIKE)
+        shrink(rows, envelopes[len(unshrunk) :][: len(rows)])
+        ratios.append(found.means / found.medians)
+        kurtosis = kurtosis or _kurtosis(found)
+        unshrunk += list(rows)
+        spikes += found.spikes.tolist()
+    spikiness = np.concatenate(ratios)[: len(_WIDE_BANDS)].tolist()
 
     # Rare impacts, as on a slow shaft, add little to a band's power, and show only once the noise is cut away.
-    spikiest = int(np.argmax([np.count_nonzero(envelope > _SPIKE) / len(envelope) for envelope in envelopes]))
-    envelopes.append(np.maximum(envelopes[spikiest] - _SPIKE, 0))
-    widths.append(widths[spikiest])
+    spikiest = spikes.index(max(spikes))
+    shrink(unshrunk[spikiest][None], envelopes[-1:], floor=_SPIKE)
+    bands.append(bands[spikiest])
 
-    spectra = _power_spectra(np.stack([_shrink(envelope, length) for envelope in envelopes]), bins=bins)
-    heights = _gather(spectra / noise_floor(spectra, width=min(_FLOOR_BINS, bins)))
-    for row, width in zip(heights, widths, strict=True):
-        row[round(0.8 * width) :] = 0  # a band cannot beat faster than it is wide
-    best = np.maximum(heights.max(axis=0), _regular_impacts(spectrum, bins=bins))
+    spectra = centred_spectra(envelopes, taper(length, 0.25), bins=bins)
+    heights = over_floor(spectra, width=min(_FLOOR_BINS, bins))
+    best = highest_lines(heights, [round(0.8 * len(band)) for band in bands])  # a band beats no faster than it is wide
     return Demodulated(
-        Envelope(decibels(1 + best), spectrum.seconds),
+        Envelope(decibels(1 + np.maximum(best, _regular_impacts(spectrum, bins=bins))), spectrum.seconds),
         widest=spectra[0],
-        impulsiveness_db=float(decibels(median(spikiness).max())),
-        spikiest_db=float(decibels(spikiness.max())),
+        impulsiveness_db=_over_noise_db(max(map(median, spikiness))),
+        spikiest_db=_over_noise_db(max(map(max, spikiness))),
         kurtosis=kurtosis or 3.0,
     )
 
@@ -90,7 +93,7 @@ def _regular_impacts(spectrum: Spectrum, *, bins: int) -> np.ndarray:
     """
     count = len(spectrum.bins)
     width, lowest = min(max(bins, count // 8), count // 2), count // 16  # the shaft's own tones lie lower
-    tones = lowest + np.flatnonzero(spectrum.prominence[lowest:] > 1.5 * _LOUDEST_TONE)
+    tones = lowest + (spectrum.prominence[lowest:] > 1.5 * _LOUDEST_TONE).nonzero()[0]
     if len(tones) < _FEWEST_TONES:
         return np.zeros(bins, np.float32)
     credit = np.concatenate([[0], np.cumsum(np.log(spectrum.prominence[tones] / _LOUDEST_TONE))])
@@ -98,66 +101,34 @@ def _regular_impacts(spectrum: Spectrum, *, bins: int) -> np.ndarray:
     start = int((credit[ends] - credit[:-1]).argmax())
     first = max((tones[start] + tones[ends[start] - 1] - width) // 2, lowest)
 
-    band = _flatten(spectrum, loudest=1000.0, part=slice(first, first + width))
-    power = _band_power([band], length=fft.next_fast_len(max(width, bins) + bins, real=True))
-    noise = np.square(power.sum()) * np.square(taper(power.shape[1], 0.25)).mean() / width
-    return _gather(_power_spectra(power, bins=bins) / noise)[0]
+    band, length = range(first, min(first + width, count)), fft.next_fast_len(max(width, bins) + bins, real=True)
+    power = _band_power(spectrum, [band], loudest=1000.0, length=length)
+    noise = np.square(power.sum()) * np.square(taper(length, 0.25)).mean() / width
+    return highest_lines(centred_spectra(power, taper(length, 0.25), bins=bins) / noise, [bins])
 
 
-def _flatten(spectrum: Spectrum, *, loudest: float, part: slice = slice(None)) -> np.ndarray:
-    """The spectrum with its noise made level, and its tones clipped to `loudest` times that."""
-    wanted = np.minimum(spectrum.prominence[part], loudest)
-    return spectrum.bins[part] * np.sqrt(wanted / (spectrum.power[part] + TINY))
+def _band(count: int, shares: tuple[float, float]) -> range:
+    return range(round(shares[0] * count), round(shares[1] * count))
 
 
-def _band(bins: np.ndarray, shares: tuple[float, float]) -> np.ndarray:
-    return bins[round(shares[0] * len(bins)) : round(shares[1] * len(bins))]
+def _band_power(spectrum: Spectrum, bands: list[range], *, loudest: float, length: int) -> np.ndarray:
+    """The squared envelopes (bands, `length`), with the noise made level and tones clipped to `loudest` times that."""
+    return band_powers(spectrum.bins, spectrum.power, spectrum.prominence, bands, loudest=loudest, length=length)
 
 
-def _band_power(bands: list[np.ndarray], *, length: int) -> np.ndarray:
-    """The squared envelopes (bands, `length`) of slices of a spectrum; one transform of many rows is the fastest."""
-    shifted = np.zeros((len(bands), length), np.complex64)
-    for row, band in zip(shifted, bands, strict=True):
-        row[: len(band)] = band
-    return np.square(np.abs(fft.ifft(shifted, overwrite_x=True)))
-
-
-def _split(power: np.ndarray, *, pieces: int) -> np.ndarray:
-    """Envelopes (bands, samples) as (bands, pieces, samples), their tapered ends aside."""
-    bands, samples = power.shape
+def _pieces(samples: int, *, number: int) -> Pieces:
+    """Of an envelope, its tapered ends aside."""
     edge = round(TAPERED * samples)
-    size = (samples - 2 * edge) // pieces
-    return power[:, edge : edge + pieces * size].reshape(bands, pieces, size)
+    length = (samples - 2 * edge) // number
+    return Pieces(number, edge, length, step=1 + length // _SHORTEST_PIECE)
 
 
-def _medians(split: np.ndarray) -> np.ndarray:
-    return median(split[..., :: 1 + split.shape[-1] // _SHORTEST_PIECE]) + TINY
+def _kurtosis(found: Statistics) -> float:
+    """Of the first band, in its usual piece."""
+    pieces = zip(found.means[0].tolist(), found.mean_squares[0].tolist(), strict=True)
+    return 1.5 * median([mean_square / (mean**2 + TINY**2) for mean, mean_square in pieces])
 
 
-def _mean_over_median(split: np.ndarray, medians: np.ndarray) -> np.ndarray:
-    return split.sum(axis=2) / medians * (np.log(2) / split.shape[2])  # which makes it 1 for noise
-
-
-def _kurtosis(pieces: np.ndarray) -> float:
-    """Of a band in its usual piece, from its squared envelope (pieces, samples)."""
-    squares, sums = np.vecdot(pieces, pieces).astype(np.float64), pieces.sum(axis=1, dtype=np.float64)
-    return 1.5 * pieces.shape[1] * float(median(squares / (np.square(sums) + TINY**2)))
-
-
-def _shrink(envelope: np.ndarray, length: int) -> np.ndarray:
-    step = len(envelope) // length
-    return envelope.reshape(length, step) @ np.ones(step, np.float32) if step > 1 else envelope
-
-
-def _power_spectra(envelopes: np.ndarray, *, bins: int) -> np.ndarray:
-    """The power spectra (bands, `bins`) of envelopes (bands, samples)."""
-    window = taper(envelopes.shape[1], 0.25)
-    mean = envelopes @ window / window.sum()
-    return np.square(np.abs(fft.rfft((envelopes - mean[:, None]) * window)[:, :bins]))
-
-
-def _gather(power: np.ndarray) -> np.ndarray:
-    """Each bin with half of either neighbour, since slip blurs a line."""
-    gathered = np.zeros_like(power)
-    gathered[:, 1:-1] = power[:, 1:-1] + (power[:, :-2] + power[:, 2:]) / 2
-    return gathered
+def _over_noise_db(mean_over_median: float) -> float:
+    """Noise power is exponentially distributed."""
+    return 10 * math.log10(mean_over_median * math.log(2) + TINY)

@@ -1,12 +1,16 @@
 """How loud a look is: overall, as ISO 20816-3 measures it, and band by band for the baseline."""
 
+import math
 from typing import NamedTuple, get_args
 
 import numpy as np
-from scipy import fft
 
+from agent.diagnosis.kernels.medians import medians
+from agent.diagnosis.kernels.samples import Shape
+from agent.diagnosis.kernels.spectra import summed_spectra
+from agent.diagnosis.kernels.vectors import TINY
 from agent.diagnosis.look import Look
-from agent.diagnosis.signals.spectrum import HANN_POWER, TINY, decibels, median, taper
+from agent.diagnosis.signals.spectrum import HANN_POWER, decibels, median, taper
 from agent.diagnosis.signals.velocity import Velocity, velocity_band
 from agent.diagnosis.verdict import IsoClass, Levels, Zone
 
@@ -34,12 +38,8 @@ class BandLevels(NamedTuple):
     broadband: float  # the share of the level that is noise, and not tones
 
 
-def overall_levels(
-    look: Look, shape: np.ndarray, velocity: Velocity, *, rms: float, rpm: float | None, iso: IsoClass | None
-) -> Levels:
-    """The levels of a look whose samples are `rms` times `shape`, plus any offset."""
-    squares = np.square(shape)
-    crest, kurtosis = float(squares.max()) ** 0.5, float(squares @ squares) / len(shape)
+def overall_levels(look: Look, shape: Shape, velocity: Velocity, *, rpm: float | None, iso: IsoClass | None) -> Levels:
+    _, rms, crest, kurtosis = shape
     if look.unit == "raw":
         return Levels("raw", rms, rms * crest, crest, kurtosis)
     zone = iso_zone(velocity.rms, iso)
@@ -68,16 +68,22 @@ def band_levels(shape: np.ndarray, *, rms: float) -> BandLevels:
     length = segment_length(len(shape))
     count = 2 * len(shape) // length - 1
     pieces = min(count, _PIECES)
-    segments = np.lib.stride_tricks.sliding_window_view(shape, length)[:: length // 2][: count - count % pieces]
-    power = np.square(np.abs(fft.rfft(segments * taper(length, 0.5))[:, 1:]))
-    scale = 2 / (HANN_POWER * length**2) * pieces / len(segments)  # the bins of a piece then add up to its mean square
-    power = power.reshape(pieces, -1, length // 2).sum(axis=1) * np.float32(scale)
+    segments = count // pieces
+    power = summed_spectra(shape, taper(length, 0.5), groups=pieces, segments=segments)
+    block, width = min(_BLOCK, length // 2 // BANDS), length // 2 // BANDS
 
-    noise = median(power.reshape(pieces, BANDS, -1, min(_BLOCK, length // 2 // BANDS))).mean(axis=2)
-    totals = power.reshape(pieces, BANDS, -1).sum(axis=2)
-    wholes = totals.sum(axis=1)
-    gain_db = 20 * float(np.log10(rms))
-    low_db, level_db = (gain_db + decibels(median(np.stack([totals[:, 0], wholes])))).tolist()
-    noise = median(noise.T)
-    broadband = float(noise.sum() * (length // 2 // BANDS) / (median(wholes) + TINY))
-    return BandLevels(gain_db + decibels(noise), low_db, level_db, float(np.ptp(decibels(wholes))), min(broadband, 1))
+    table = np.empty((BANDS + 2, pieces))  # each band's noise, all of the lowest, and all there is
+    blocks = medians(power, runs=length // 2 // block, length=block, start=1)
+    table[:BANDS] = blocks.reshape(pieces, BANDS, -1).sum(axis=2).T * (block / width)
+    table[BANDS:] = power[:, 1 : 1 + width].sum(axis=1), power[:, 1:].sum(axis=1)
+    table *= 2 / (HANN_POWER * length**2 * segments)  # the bins of a piece then add up to its mean square
+    usual = median(table)
+    usual_db = decibels(usual) + 20 * math.log10(rms)
+    *noise, _, whole = usual.tolist()
+    wholes = table[-1].tolist()
+    return BandLevels(
+        usual_db[:BANDS].astype(np.float32),
+        *usual_db[BANDS:].tolist(),
+        swing_db=10 * math.log10((max(wholes) + TINY) / (min(wholes) + TINY)),
+        broadband=min(sum(noise) * width / (whole + TINY), 1),
+    )

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from agent.diagnosis.signals.spectrum import Spectrum, decibels, find_peaks, hann_windowed, near_mains, over_noise
+from agent.diagnosis.kernels.peaks import find_peaks
+from agent.diagnosis.kernels.spectra import hann_power
+from agent.diagnosis.signals.spectrum import Spectrum, decibels, near_mains, over_noise
 
 _RANGE_HZ = (0.2, 1500.0)  # above it are a drive's switching tones, which do not follow the shaft
 _FAINTEST_DB = 9.0  # over the noise, which passes it in one bin of 3,000
@@ -17,9 +19,10 @@ def find_tones(spectrum: Spectrum) -> tuple[np.ndarray, np.ndarray]:
     bins = spectrum.bins[start - 1 : highest + 2]
     if len(bins) < 5:
         return np.empty(0, np.float32), np.empty(0, np.float32)
-    power = np.square(np.abs(hann_windowed(bins)))
+    power = hann_power(bins)
     places, heights = find_peaks(decibels(over_noise(power, seconds=spectrum.seconds)), above=_FAINTEST_DB)
     hz = (start + places) / spectrum.seconds
-    heights[near_mains(hz, slack_hz=0.1 / spectrum.seconds)] = 0
-    strongest = np.sort(np.argsort(-heights, kind="stable")[: min(np.count_nonzero(heights), _KEPT)])
-    return hz[strongest].astype(np.float32), heights[strongest]
+    kept = (~near_mains(hz, slack_hz=0.1 / spectrum.seconds)).nonzero()[0]
+    if len(kept) > _KEPT:
+        kept = np.sort(kept[np.argsort(-heights[kept], kind="stable")[:_KEPT]])
+    return hz[kept].astype(np.float32), heights[kept]

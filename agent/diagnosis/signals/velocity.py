@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agent.diagnosis.signals.spectrum import HANN_POWER, Spectrum, hann_windowed
+from agent.diagnosis.kernels.spectra import hann_power
+from agent.diagnosis.signals.spectrum import HANN_POWER, Spectrum
 
 MM_PER_S2 = 9806.65  # in one g
 
@@ -36,8 +37,8 @@ def take_velocity(spectrum: Spectrum, *, rms: float, band: tuple[float, float]) 
     # The first bin holds only what it makes of an offset or a drift.
     first = max(int(band[0] * spectrum.seconds) - 1, 2)
     last = int(band[1] * spectrum.seconds) + 2
-    bins = hann_windowed(spectrum.bins[first - 1 : last + 2])
-    power = np.square(np.abs(bins) / np.arange(first, first + len(bins), dtype=np.float32))
+    power = hann_power(spectrum.bins[first - 1 : last + 2])
+    power /= np.square(np.arange(first, first + len(power), dtype=np.float32))
     total = float(power.sum())
     integral = (2 * total / HANN_POWER) ** 0.5 * spectrum.seconds / (2 * np.pi * spectrum.samples)
-    return Velocity(rms * MM_PER_S2 * integral, power / np.float32(total or 1), first, spectrum.seconds)
+    return Velocity(rms * MM_PER_S2 * integral, power / (total or 1), first, spectrum.seconds)

@@ -8,11 +8,11 @@ import numpy as np
 
 from agent.diagnosis.history.baseline import IMPULSIVENESS, LEVEL, LOW, Baseline, Resolution, resolution_of
 from agent.diagnosis.history.speed import same_speed
+from agent.diagnosis.kernels.vectors import TINY
 from agent.diagnosis.measure import Features
 from agent.diagnosis.parameters import Parameters
 from agent.diagnosis.persistence import Alarm
 from agent.diagnosis.signals.levels import BANDS
-from agent.diagnosis.signals.spectrum import TINY
 from agent.diagnosis.verdict import BaselineEvidence
 from agent.diagnosis.witnesses.activity import Falls, loudest_hiss_g
 
