@@ -93,9 +93,9 @@ class Listing:
         verdict = verdict or _UNHEARD
         if refusal and (verdict.state == "silent" or refusal.frames > _STRAY_FRAMES):
             verdict = _refused(verdict, refusal)
-        return (
-            replace(shared, verdict=verdict) if shared else Summary(sensor, self._config_for(sensor).machine, verdict)
-        )
+        if shared:
+            return replace(shared, verdict=verdict)
+        return Summary(sensor, self._config_for(sensor).machine, verdict)
 
     def _remake(self, keys: set[Key]) -> None:
         remade = []
