@@ -1,7 +1,7 @@
 """Recordings through the same core as the service: each on its own, or as the history of their sensors."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -26,11 +26,13 @@ from agent.diagnosis.verdict import IsoClass, Verdict
 from agent.recordings.entry import Entry
 from agent.recordings.recording import Recording, open_recording
 from agent.text import printable
+from bearingwatch.offline.read_ahead import read_ahead
 from bearingwatch.offline.story import Story
 from bearingwatch.offline.survey import Survey
 from bearingwatch.offline.tally import Tally
 from bearingwatch.offline.titles import title_of
 from models.errors import UserError
+from models.inference.cpu.cores import usable_cores
 
 if TYPE_CHECKING:
     from models.inference import Classifier
@@ -38,6 +40,7 @@ if TYPE_CHECKING:
 _BATCH_SECONDS = 12.0
 _TRACKING_SECONDS = 0.05  # a frame has one rpm, so a changing speed needs short ones
 _EXCERPT_SECONDS = 3.0
+_LONG_HISTORY = 200  # files, which repay starting a process to read them
 _VOTES_IN_FULL = 200  # about a minute: a short file may end before sampled votes show that the model knows it
 
 
@@ -112,15 +115,23 @@ class Diagnoser:
     def history(self, sources: Sequence[Recording | Entry]) -> Iterator[Result | UserError]:
         """Play the recordings in time order, each sensor keeping its state, and yield results in the order given."""
         survey, stories = self._new_survey(sources, history=True), dict[str, Story]()
-        diagnose = partial(self._continue_history, self._new_fleet(self._config_for), stories=stories)
+        fleet = self._new_fleet(self._config_for)
+        order = sorted(range(len(sources)), key=lambda index: _entry(sources[index]).time or 0.0)
         finished: dict[int, Result | UserError] = {}
         due = 0
-        for index in sorted(range(len(sources)), key=lambda index: _entry(sources[index]).time or 0.0):
+        for index, opened in zip(order, self._opened_ahead([sources[index] for index in order]), strict=True):
+            diagnose = partial(self._continue_history, fleet, opened=opened, stories=stories)
             finished[index] = self._surveyed(survey, sources[index], diagnose, history=True)
             while due in finished:
                 yield finished.pop(due)
                 due += 1
         self.stories += stories.values()
+
+    def _opened_ahead(self, sources: Sequence[Recording | Entry]) -> Iterable[Recording | None]:
+        entries = [source for source in sources if isinstance(source, Entry)]
+        if len(entries) < max(len(sources), _LONG_HISTORY) or usable_cores() < 2:
+            return [None] * len(sources)
+        return read_ahead((entry, self._config_for(sensor_name(entry))) for entry in entries)
 
     def _place(self, entry: Entry, *, history: bool) -> tuple[str | None, str]:
         """The recording's machine, and its sensor's id there."""
@@ -152,12 +163,14 @@ class Diagnoser:
             return error
         return replace(result, machine=survey.take(result.summary))
 
-    def _continue_history(self, fleet: Fleet, source: Recording | Entry, stories: dict[str, Story]) -> Result:
+    def _continue_history(
+        self, fleet: Fleet, source: Recording | Entry, *, opened: Recording | None, stories: dict[str, Story]
+    ) -> Result:
         entry = _entry(source)
         if entry.time is None:
             raise UserError(f"{entry.name}: a history needs each recording's time: give the manifest a `time` column")
         machine, name = self._place(entry, history=True)
-        played = self._play(fleet, name, source, self._config_for(name))
+        played = self._play(fleet, name, source, self._config_for(name), opened)
         sensor = fleet.sensors[name]
         verdict = self._of_whole(sensor, played)
         summary = summarise(sensor, machine=machine, verdict=verdict)
@@ -176,8 +189,10 @@ class Diagnoser:
             config_for, self._classifier_for, self._executor, parameters=self._parameters, measure=self._measure
         )
 
-    def _play(self, fleet: Fleet, name: str, source: Recording | Entry, config: SensorConfig) -> _Played:
-        recording = source if isinstance(source, Recording) else open_recording(source, config)
+    def _play(
+        self, fleet: Fleet, name: str, source: Recording | Entry, config: SensorConfig, opened: Recording | None = None
+    ) -> _Played:
+        recording = source if isinstance(source, Recording) else opened or open_recording(source, config)
         entry = recording.entry
         try:
             bearings = parse_bearings(entry.bearing)

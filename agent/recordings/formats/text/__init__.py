@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TextIO
 
@@ -49,16 +49,7 @@ def read_table(open_table: Callable[[], TextIO]) -> Contents:
     if len(re.findall(r"\d[\s,;]", longest[:_HEAD])) > _MOST_COLUMNS:
         return _read_across(open_table, longest)
 
-    layout = find_layout(lines)
-    rows = lines[layout.start :]
-    layout = replace(layout, keys=_keys(layout, rows))
-    channels = [_describe(layout, column, rows) for column in range(layout.width)]
-    titles = read_titles(layout, [column for column, channel in enumerate(channels) if channel.role == "signal"])
-    channels = mark_spectra([_titled(each, column, titles, layout, rows) for column, each in enumerate(channels)])
-    if titles.by_frequency or _are_magnitudes(channels, layout, rows):
-        channels = [replace(channel, role="spectrum") for channel in channels]
-    timed = any(channel.role == "time" and channel.clock for channel in channels)
-    layout = replace(layout, timed=timed, codes=_codes(channels, layout, rows))
+    layout, channels, titles = _survey(tuple(lines))
     shown = [column for column in range(layout.width) if column not in layout.labels]
     notes: list[str] = []
 
@@ -72,6 +63,22 @@ def read_table(open_table: Callable[[], TextIO]) -> Contents:
             raise UserError(f"the file is truncated: it has {length} of the {titles.length} samples that it promises")
 
     return Contents([channels[column] for column in shown], read_columns, notes=notes)
+
+
+@lru_cache(maxsize=1)  # a manifest lists a file once for each of its channels
+def _survey(head: tuple[str, ...]) -> tuple[Layout, list[Channel], Titles]:
+    lines = list(head)
+    layout = find_layout(lines)
+    rows = lines[layout.start :]
+    layout = replace(layout, keys=_keys(layout, rows))
+    channels = [_describe(layout, column, rows) for column in range(layout.width)]
+    titles = read_titles(layout, [column for column, channel in enumerate(channels) if channel.role == "signal"])
+    channels = mark_spectra([_titled(each, column, titles, layout, rows) for column, each in enumerate(channels)])
+    if titles.by_frequency or _are_magnitudes(channels, layout, rows):
+        channels = [replace(channel, role="spectrum") for channel in channels]
+    timed = any(channel.role == "time" and channel.clock for channel in channels)
+    layout = replace(layout, timed=timed, codes=_codes(channels, layout, rows))
+    return layout, channels, titles
 
 
 def _describe(layout: Layout, column: int, rows: list[str]) -> Channel:

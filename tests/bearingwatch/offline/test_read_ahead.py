@@ -1,0 +1,34 @@
+import numpy as np
+
+from agent.recordings.entry import Entry
+from bearingwatch.offline import diagnoser, read_ahead
+from bearingwatch.offline.diagnoser import Diagnoser
+
+
+def outcomes(entries):
+    results = Diagnoser(model=None).history(entries)
+    return [str(result) if isinstance(result, Exception) else (result.verdict, result.events) for result in results]
+
+
+def test_a_history_that_is_read_ahead_gives_the_same_results_notes_and_errors(tmp_path, monkeypatch):
+    signal = np.random.default_rng(0).normal(size=(6000, 2))
+    rows = "".join(f"{x:.4f},{y:.4f}\n" for x, y in signal)
+    texts = {"plain": rows, "cut": rows + "0.5", "flawed": rows + "oops,oops\n" + rows, "later": rows}
+    for name, text in texts.items():
+        (tmp_path / f"{name}.csv").write_text(text)
+    entries = [
+        Entry(tmp_path / f"{name}.csv", channel=channel, rate=12000, unit="mg", time=1.8e9 + 600 * number)
+        for channel in "12"
+        for number, name in enumerate([*texts, "missing"])
+    ]
+    expected = outcomes(entries)
+    assert [isinstance(outcome, str) for outcome in expected[:5]] == [False, False, True, False, True]
+    assert "cut short" in expected[1][0].reason
+
+    opened, open_recording = [], diagnoser.open_recording
+    monkeypatch.setattr(diagnoser, "open_recording", lambda *given: opened.append(given[0]) or open_recording(*given))
+    monkeypatch.setattr(diagnoser, "usable_cores", lambda: 2)
+    monkeypatch.setattr(diagnoser, "_LONG_HISTORY", 1)
+    monkeypatch.setattr(read_ahead, "_AHEAD", 3)
+    assert outcomes(entries) == expected
+    assert {entry.path.stem for entry in opened} == {"flawed", "missing"}
