@@ -12,6 +12,10 @@ class Timeline:
     since: float | None = None  # when the open alarm was raised, else the condition, else when the state last changed
 
     def note_look(self, time: float, *, quiet: bool) -> None:
+        """When the sensor's clock is set back, what came before is moved back with it."""
+        if self.looked_at is not None and (set_back := self.looked_at - time) > 0:
+            self.since = self.since and self.since - set_back
+            self.quiet_at = self.quiet_at and self.quiet_at - set_back
         self.looked_at = time
         if quiet:
             self.quiet_at = time

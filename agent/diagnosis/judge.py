@@ -64,7 +64,8 @@ class Judge:
 
     @property
     def quiet(self) -> bool:
-        return self.status.state == "healthy" and not (self.heading_for_alarm or self.lines.suspect.state.pending)
+        """A dismissal only passes over what is there."""
+        return self.status.state == "healthy" and not self.amiss and self.dismissal.normal is None
 
     def hear(self, opinion: "Opinion", parameters: Parameters = DEFAULTS) -> None:
         if self.activity.stopped or self.activity.flaw.value:

@@ -113,7 +113,7 @@ class Agent:
         verdicts = self.verdicts()
         agent = render_agent(report.troubles, report.lag, len(verdicts))
         sensors = render_sensors(verdicts, report.unreadable, self._machine_of)
-        machines = render_machines(self._board.machines.values())
+        machines = render_machines(self._board.machines())
         return b"".join([render_meters(report.meters), agent, self._listed_series, *sensors, *machines])
 
 

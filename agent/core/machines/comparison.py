@@ -12,6 +12,8 @@ from agent.diagnosis.verdict import RowEvidence
 _SAME_RATE = 0.008  # as a share: a slipping cage, and a motor's speed under changing load
 _SAME_BALL = 0.04  # a tumbling ball keeps no exact rate
 _NEAR_RATE = 0.035  # of a part's, for a row to be its own
+_SAME_SHAFT = 0.05  # of its speed
+_FIRM_DB = 18.0  # a row that a sound bearing seldom shows
 _MULTIPLES = (1, 2, 3)
 _SIDEBANDS = (1, 2)  # orders of the shaft
 
@@ -48,21 +50,36 @@ def rise_of(summary: Summary) -> float | None:
 
 def hear_the_same(one: Summary, other: Summary) -> bool:
     row, other_row = row_of(one), row_of(other)
+    if not (row and other_row):
+        return False
     of_a_ball = "ball" in (one.fits, other.fits) and not (_is_race(one) or _is_race(other))
-    return bool(row and other_row and is_one_row(row, other_row, of_a_ball=of_a_ball))
+    return is_one_row(row, other_row, of_a_ball=of_a_ball, of_one_shaft=_may_share_a_shaft(one, other))
 
 
-def is_one_row(row: RowEvidence, other: RowEvidence, *, of_a_ball: bool) -> bool:
+def is_one_row(row: RowEvidence, other: RowEvidence, *, of_a_ball: bool, of_one_shaft: bool) -> bool:
     """The path to a sensor may favour a harmonic of it, or a sideband."""
     tolerance = _SAME_BALL if of_a_ball else _SAME_RATE
     if _is_multiple(row.hz, other.hz, tolerance):
         return True
-    if not (row.order and other.order):
+    if not (of_one_shaft and row.order and other.order):
         return False
     # Orders hold where the speed has changed between the looks.
     apart = abs(row.order - other.order)
     is_sideband = any(abs(apart - orders) < _SAME_RATE / 2 * row.order for orders in _SIDEBANDS)
     return is_sideband or _is_multiple(row.order, other.order, tolerance)
+
+
+def has_firm_row(summary: Summary) -> bool:
+    """An alarmed sensor also shows the weak rows that come and go by chance. One that has named its part is no such."""
+    row, fault = row_of(summary), summary.verdict.fault
+    return row is not None and (row.strength_db >= _FIRM_DB or (fault is not None and fault == summary.fits))
+
+
+def could_make(source: Summary, row: RowEvidence | None) -> bool:
+    """Whether the bearing under a sensor that cannot be heard may be what makes the row."""
+    if not (source.orders and row and row.order):
+        return True
+    return any(low * (1 - _NEAR_RATE) <= row.order <= high * (1 + _NEAR_RATE) for low, high in source.orders)
 
 
 def misfits(summary: Summary) -> bool:
@@ -72,7 +89,7 @@ def misfits(summary: Summary) -> bool:
 
 def is_named(summary: Summary) -> bool:
     """Whether its row is that of one part of the bearing that it was given."""
-    return _fit(summary) >= _LOOSELY_NAMED
+    return _fit(summary) >= _LOOSELY_NAMED and has_firm_row(summary)
 
 
 def lead(one: Summary, other: Summary) -> Lead:
@@ -132,6 +149,14 @@ def _fit(summary: Summary) -> float:
         return _NAMED if _is_race(summary) else _LOOSELY_NAMED
     near = any(math.isclose(line.expected_hz, row.hz, rel_tol=_NEAR_RATE) for line in evidence.lines)
     return _MAY_FIT if near else _MISFIT
+
+
+def _may_share_a_shaft(one: Summary, other: Summary) -> bool:
+    """A belt or a gear turns the second at another speed, where like bearings have the same orders."""
+    speeds = [each.verdict.defect_lines.rpm if each.verdict.defect_lines else None for each in (one, other)]
+    if speeds[0] and speeds[1] and math.isclose(speeds[0], speeds[1], rel_tol=_SAME_SHAFT):
+        return True
+    return one.speed_varies or other.speed_varies
 
 
 def _is_race(summary: Summary) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from functools import partial
 
 from agent.core.machines import reasons
 from agent.core.machines.blame import Blame, Source, find_sources
@@ -27,11 +28,11 @@ def judge_machine(
         return _with_condition(_without_alarm(previous, heard, leftovers), previous, heard)
 
     blamed = [damage.sensor for damage in previous.damage if is_still_there(damage, by_id)]
-    awaited = {} if final else {one.sensor: awaited_by(one, heard, unheard=unheard) for one in heard}
-    blame = find_sources(heard, blamed=blamed, premature=[name for name in awaited if awaited[name]])
+    awaited = partial(awaited_by, sensors=heard, unheard=unheard)
+    blame = find_sources(heard, blamed=blamed, is_premature=lambda one: not final and bool(awaited(one)))
     waiting_for: set[str] = set()
     if blame.candidates and not final and may_wait(blame.candidates, heard):
-        waiting_for = awaited[blame.candidates[0].sensor] or {one.sensor for one in blame.candidates}
+        waiting_for = awaited(blame.candidates[0]) or {one.sensor for one in blame.candidates}
     verdict = replace(_with_alarm(previous, heard, blame, waiting_for), leftovers=leftovers)
     return _with_condition(verdict, previous, heard)
 

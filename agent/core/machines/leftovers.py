@@ -21,16 +21,15 @@ def is_still_there(damage: Damage, sensors: Mapping[str, Summary]) -> bool:
 
 
 def find_leftovers(previous: MachineVerdict, sensors: Mapping[str, Summary]) -> tuple[Leftover, ...]:
-    now = max((one.time or 0.0 for one in sensors.values()), default=0.0)
     lasting = [damage for damage in previous.damage if is_still_there(damage, sensors)]
     accounted_for = {name for damage in lasting for name in damage.heard_at}
     leftovers = {leftover.sensor: leftover for leftover in previous.leftovers}
     for damage in previous.damage:
-        if damage not in lasting and (source := sensors.get(damage.sensor)):
-            answer = source.answer
-            dismissed = answer is not None and answer.kind == "dismissed" and answer.time >= (previous.since or 0.0)
+        if damage not in lasting:
+            ended = max(one.time or 0.0 for one in sensors.values()) if sensors else 0.0
             for one in (sensors[name] for name in damage.heard_at if name in sensors):
-                leftovers[one.sensor] = Leftover(one.sensor, damage.sensor, now, dismissed, rise_of(one), row_of(one))
+                shown = one.verdict.severity, rise_of(one), row_of(one)
+                leftovers[one.sensor] = Leftover(one.sensor, damage.sensor, ended, *shown)
     renewed = (_renewed(leftover, sensors) for name, leftover in leftovers.items() if name not in accounted_for)
     return tuple(filter(None, renewed))
 
@@ -42,19 +41,23 @@ def _renewed(leftover: Leftover, sensors: Mapping[str, Summary]) -> Leftover | N
         return None
     if _has_changed(leftover, sensor):
         return None
+    if leftover.rise_db is None:  # its baseline may have been learnt since
+        leftover = replace(leftover, rise_db=rise_of(sensor))
     time = sensor.time or leftover.ended
+    ended = min(leftover.ended, max(one.time or 0.0 for one in sensors.values()))  # a clock may have been set back
     if sensor.fading or sensor.verdict.state == "stopped":
-        return replace(leftover, ended=max(time, leftover.ended))
-    if leftover.dismissed or time - leftover.ended <= _LOOKS * max(sensor.pace, _FASTEST_PACE):
-        return leftover
-    return None
+        return replace(leftover, ended=max(time, ended))
+    is_new = time - ended <= _LOOKS * max(sensor.pace, _FASTEST_PACE)
+    return leftover if is_new or (source and source.dismissed) else None
 
 
 def _has_changed(leftover: Leftover, sensor: Summary) -> bool:
-    """Whether it has grown, or shows a row of its own bearing that is new."""
+    """Whether it has got worse, or shows a row of its own bearing that is new."""
     rise_db, row = rise_of(sensor), row_of(sensor)
+    if sensor.verdict.severity == "critical" and leftover.severity != "critical":
+        return True
     if rise_db is not None and leftover.rise_db is not None and rise_db >= leftover.rise_db + _GROWN_DB:
         return True
     if not (row and leftover.row and is_named(sensor)):
         return False
-    return not is_one_row(row, leftover.row, of_a_ball=sensor.fits == "ball")
+    return not is_one_row(row, leftover.row, of_a_ball=sensor.fits == "ball", of_one_shaft=True)

@@ -19,15 +19,15 @@ class Damage:
 
 @dataclass(frozen=True)
 class Leftover:
-    """The alarm at `sensor` was put down to the bearing under `source`, whose own alarm `ended`.
+    """The alarm at `sensor` was put down to the bearing under `source`, whose own alarm ended.
 
-    `rise_db` and `row` are what the sensor showed then.
+    `severity`, `rise_db` and `row` are what the sensor showed then.
     """
 
     sensor: str
     source: str
-    ended: float
-    dismissed: bool = False
+    ended: float  # or when the alarm at `sensor` was last seen fading
+    severity: Severity | None = None
     rise_db: float | None = None
     row: RowEvidence | None = None
 

@@ -15,7 +15,7 @@ def awaited_by(one: Summary, sensors: Sequence[Summary], *, unheard: Collection[
 
     The `unheard` have never sent anything. They are waited for only while the others are new as well.
     """
-    awaited = {other.sensor for other in sensors if _is_behind(other, one)}
+    awaited = {other.sensor for other in sensors if other is not one and _is_behind(other, one)}
     if all(other.age <= _ROUNDS * other.pace or not other.pace for other in sensors) and one.verdict.state != "silent":
         awaited.update(unheard)
     return awaited

@@ -1,6 +1,7 @@
 """The thread that keeps an agent's picture of the whole plant, and judges its share of the machines."""
 
 import logging
+import math
 import threading
 import time
 import zlib
@@ -14,6 +15,7 @@ from agent.config.settings import Settings
 from agent.core.machines.events import encode_event, standing_of
 from agent.core.machines.judge import judge_machine
 from agent.core.machines.plant import Plant
+from agent.core.machines.summary import Summary
 from agent.core.machines.verdict import MachineVerdict
 from agent.service.health import Health
 from agent.service.plant.follower import Follower, NoTopic
@@ -21,28 +23,42 @@ from agent.service.plant.ledger import Ledger
 from agent.service.plant.records import MachineRecord, record_for
 from agent.service.transport.outbox import event_record
 from agent.service.transport.writer import Closed, Record, Writer
+from agent.service.worker import silence
 from models.errors import UserError
 
 log = logging.getLogger(__name__)
 
 _TURN = 0.5  # seconds
 _RETRY = 2.0
+_LATE = 120.0
 _NO_TOPIC_RETRY = 10.0
 
 
 class Board:
     """A machine falls to a partition of the frames topic by its name, and so to whichever agent Kafka gives that to.
 
-    `plant` and `machines` are for any thread. Each is replaced when it changes, and never altered.
+    `plant` and `machines` are for any thread. The first is replaced when it changes, and never altered.
     """
 
     def __init__(self, settings: Settings, held: Callable[[], frozenset[int]], ready: Callable[[], bool]) -> None:
         self._kafka, self._held, self._ready = settings.kafka, held, ready
+        self._silent_after = settings.worker.silent_after
         self._expected = _expected_sensors(settings)
         self._share: tuple[frozenset[int], int] = frozenset(), 0  # the partitions that are held, and how many exist
         self._writer: Writer | None = None
         self.plant: Plant | None = None  # while the topic has not been read
-        self.machines: dict[str, MachineVerdict] = {}  # those that this agent judges
+
+    def machines(self) -> list[MachineVerdict]:
+        """Those that this agent judges, while all their summaries come. A stale verdict must inhibit no alert."""
+        if (plant := self.plant) is None:
+            return []
+        now = time.time()
+        stale = {
+            summary.machine
+            for name, summary in plant.sensors.items()
+            if summary.machine and now - plant.written_at[name] > self._patience(summary)
+        }
+        return [verdict for name, verdict in plant.machines.items() if name not in stale and self._owns(name)]
 
     def run(self, stopping: threading.Event) -> None:
         """Nothing that goes wrong here stops the agent: its sensors' own events and alerts do not depend on it."""
@@ -53,7 +69,7 @@ class Board:
             try:
                 self._follow(stopping)
             except NoTopic as error:
-                self.plant, self.machines = None, {}
+                self.plant = None
                 if not told:
                     log.warning("%s", error)
                 told = True
@@ -63,7 +79,7 @@ class Board:
                 stopping.wait(_RETRY)
             except Exception:
                 log.exception("the machines could not be judged")
-                self.plant, self.machines = None, {}
+                self.plant = None
                 stopping.wait(_NO_TOPIC_RETRY)
 
     def _follow(self, stopping: threading.Event) -> None:
@@ -85,12 +101,17 @@ class Board:
                     ledger.changed |= ledger.names()
                 if news:
                     self._judge(ledger, stopping)
-                    self.plant = plant = ledger.plant()
-                    self.machines = {name: verdict for name, verdict in plant.machines.items() if self._owns(name)}
+                    self.plant = ledger.plant()
                 news = follower.poll(seconds=_TURN)
                 stopping.wait(
                     began + _TURN / 2 - time.monotonic()
                 )  # so that a large plant is not copied for each record
+
+    def _patience(self, summary: Summary) -> float:
+        """Seconds within which a sensor has another summary, if only to say that it is silent."""
+        if summary.verdict.state == "silent":
+            return math.inf
+        return silence.patience(summary.pace, least=self._silent_after) + _LATE
 
     def _owns(self, machine: str) -> bool:
         held, partitions = self._share

@@ -10,9 +10,9 @@ _MISSED = 3  # of its usual waits
 _RAREST_BURSTS = 8 * 3600.0  # the wait that is assumed until a sensor has shown its own
 
 
-def patience(sensor: Sensor | None, *, least: float) -> float:
-    """Seconds without a frame after which the sensor is silent."""
-    return max(least, _MISSED * ((sensor and sensor.cadence) or _RAREST_BURSTS))
+def patience(cadence: float | None, *, least: float) -> float:
+    """Seconds without a frame after which a sensor is silent."""
+    return max(least, _MISSED * (cadence or _RAREST_BURSTS))
 
 
 def silenced(verdict: Verdict) -> Verdict:

@@ -195,7 +195,9 @@ class Watch:
         self.verdicts = {name: verdict for name, verdict in self.verdicts.items() if name in places}
 
     def _overdue_from_now(self, name: str) -> float:
-        return time.time() + silence.patience(self.fleet.sensors[name], least=self._settings.worker.silent_after)
+        return time.time() + silence.patience(
+            self.fleet.sensors[name].cadence, least=self._settings.worker.silent_after
+        )
 
     def _verdict(self, name: str) -> Verdict:
         verdict = self.fleet.sensors[name].verdict()
@@ -216,7 +218,8 @@ class Watch:
     def _reject(self, record: ConsumerRecord, reason: str, message: str) -> None:
         why, name = message[:_LONGEST_MESSAGE], sender_of(record, self._decoder)
         self._outcome.rejects.append(Reject(record, reason, why))
-        patience = silence.patience(self.fleet.sensors.get(name), least=self._settings.worker.silent_after)
+        sensor = self.fleet.sensors.get(name)
+        patience = silence.patience(sensor.cadence if sensor else None, least=self._settings.worker.silent_after)
         self._refusals.note(name, why, partition=record.partition, lasts=patience)
 
     def _admit(self, record: ConsumerRecord, frame: Frame) -> bool:

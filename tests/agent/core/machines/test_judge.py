@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent.core.answers import Answer
 from agent.core.machines.judge import judge_machine
 from agent.core.machines.summary import Summary
 from agent.core.machines.verdict import MachineVerdict
@@ -40,6 +39,10 @@ def alarmed(sensor, order=3.58, *, own=3.58, rise=10.0, time=NOW, since=NOW - 10
     verdict = Verdict("fault" if fits else "anomalous", fits, severity, "", defect_lines=lines, baseline=baseline)
     summary = Summary(sensor, "pump", verdict, time, since, quiet_at=NOW - 20 * PACE, fits=fits, pace=PACE, age=time)
     return replace(summary, **changes)
+
+
+def with_baseline(summary, baseline):
+    return replace(summary, verdict=replace(summary.verdict, baseline=baseline))
 
 
 def judged(*rounds, **options):
@@ -79,7 +82,7 @@ def test_two_rows_are_two_bearings():
 
 def test_a_latecomer_that_overtakes_its_source_has_a_fault_of_its_own():
     late = alarmed("b", rise=4.0, since=NOW, quiet_at=NOW - PACE)
-    grown = replace(late, verdict=replace(late.verdict, baseline=BaselineEvidence(1.0, 18.0)))
+    grown = with_baseline(late, BaselineEvidence(1.0, 18.0))
     assert judged([alarmed("a"), late]).damaged_at == ("a",)
     assert judged([alarmed("a"), late], [alarmed("a"), grown]).damaged_at == ("a", "b")
 
@@ -98,8 +101,9 @@ def test_where_it_cannot_tell_it_lists_the_candidates(sensors, words):
 
 
 def test_beside_a_silent_sensor_only_geometry_names_a_bearing():
-    deaf = quiet("b", state="silent", time=0.0)
+    deaf = quiet("b", state="silent", time=0.0, orders=((3.05, 3.05), (4.95, 4.95)))
     assert judged([alarmed("a"), deaf]).damaged_at == ("a",)
+    assert judged([alarmed("a", 3.05, own=3.05), deaf]).candidates == ("a",)
     assert judged([alarmed("a", own=None), deaf]).candidates == ("a",)
 
 
@@ -108,6 +112,27 @@ def test_a_rise_from_unbalance_blames_no_bearing():
     verdict = replace(shaken.verdict, condition="unbalance", condition_evidence=ConditionEvidence("velocity", 3.0))
     machine = judged([replace(shaken, verdict=verdict), quiet("b")])
     assert (machine.state, machine.damaged_at, machine.condition) == ("anomalous", (), "unbalance")
+
+
+@pytest.mark.parametrize(("band_hz", "damaged_at"), [((0.0, 375.0), ()), ((3000.0, 3375.0), ("a",))])
+def test_a_rise_without_a_row_is_a_bearings_only_where_impacts_ring(band_hz, damaged_at):
+    risen = with_baseline(alarmed("a", None), BaselineEvidence(1.0, 10.0, band_hz))
+    assert judged([risen, quiet("b")]).damaged_at == damaged_at
+
+
+def test_a_weak_stray_row_is_no_second_fault():
+    stray = alarmed("b", 5.2, own=None, rise=2.0)
+    lines = replace(stray.verdict.defect_lines, row=RowEvidence(5.2 * SHAFT_HZ, 5.2, 12.0))
+    verdict = judged([alarmed("a"), replace(stray, verdict=replace(stray.verdict, defect_lines=lines))])
+    assert (verdict.damaged_at, verdict.candidates) == (("a",), ())
+
+
+@pytest.mark.parametrize(("speed_varies", "damaged_at"), [(False, ("a", "b")), (True, ("a",))])
+def test_the_same_order_at_another_speed_is_another_shafts_unless_the_speed_varies(speed_varies, damaged_at):
+    slow = alarmed("b", rise=4.0, speed_varies=speed_varies)
+    lines = replace(slow.verdict.defect_lines, rpm=910.0, row=RowEvidence(3.58 * 910 / 60, 3.58, 25.0))
+    slow = replace(slow, verdict=replace(slow.verdict, defect_lines=lines))
+    assert judged([alarmed("a"), slow]).damaged_at == damaged_at
 
 
 def test_a_sensor_that_merely_sends_first_is_not_blamed():
@@ -135,10 +160,10 @@ def test_a_sensor_that_has_never_sent_is_awaited_only_while_the_others_are_new()
 DAMAGED = [alarmed("a"), alarmed("b", rise=4.0)]
 
 
-def later(rounds, *, answer=None, **changes):
+def later(rounds, *, dismissed=False, **changes):
     """The source is quiet again, and its neighbour is not."""
     time = NOW + rounds * PACE
-    return [quiet("a", time=time, answer=answer), alarmed("b", rise=4.0, time=time, **changes)]
+    return [quiet("a", time=time, dismissed=dismissed), alarmed("b", rise=4.0, time=time, **changes)]
 
 
 def test_a_neighbour_that_is_slow_to_clear_after_the_repair_is_not_blamed():
@@ -149,17 +174,23 @@ def test_a_neighbour_that_is_slow_to_clear_after_the_repair_is_not_blamed():
 
 def test_a_neighbour_that_goes_on_after_the_repair_is_blamed_but_not_after_a_dismissal():
     assert judged(DAMAGED, later(1), later(5)).damaged_at == ("b",)
-    dismissal = Answer("dismissed", NOW)
-    assert judged(DAMAGED, later(1, answer=dismissal), later(50, answer=dismissal)).severity is None
+    assert judged(DAMAGED, later(1, dismissed=True), later(50, dismissed=True)).severity is None
 
 
 def test_a_neighbour_of_a_dismissed_source_is_heard_again_if_it_grows_or_changes():
-    dismissal = Answer("dismissed", NOW)
     for source, neighbour in (
-        (later(5, answer=dismissal)[0], alarmed("b", rise=14.0, time=NOW + 5 * PACE)),
-        (later(5, answer=dismissal)[0], alarmed("b", 5.2, own=5.2, rise=4.0, time=NOW + 5 * PACE)),
+        (later(5, dismissed=True)[0], alarmed("b", rise=14.0, time=NOW + 5 * PACE)),
+        (later(5, dismissed=True)[0], alarmed("b", rise=4.0, severity="critical", time=NOW + 5 * PACE)),
+        (later(5, dismissed=True)[0], alarmed("b", 5.2, own=5.2, rise=4.0, time=NOW + 5 * PACE)),
     ):
-        assert judged(DAMAGED, later(1, answer=dismissal), [source, neighbour]).damaged_at == ("b",)
+        assert judged(DAMAGED, later(1, dismissed=True), [source, neighbour]).damaged_at == ("b",)
+
+
+def test_a_neighbour_is_not_blamed_for_the_growth_of_a_dismissed_source():
+    source, _ = later(5, dismissed=True)
+    source = with_baseline(replace(source, quiet_at=None), BaselineEvidence(1.0, 20.0))
+    verdict = judged(DAMAGED, later(1, dismissed=True), [source, alarmed("b", rise=14.0, time=source.time)])
+    assert (verdict.damaged_at, verdict.candidates) == ((), ("a", "b"))
 
 
 times = st.integers(-30, 0).map(lambda rounds: NOW + rounds * PACE / 3)
