@@ -85,7 +85,7 @@ def new_topic(bench: Bench) -> str:
 
 def send(bench: Bench, topic: str, load: Load, *, live: bool = False) -> None:
     """If `live`, in real time, with the sensors' frames spread over each period and their looks ending together."""
-    options = {"linger.ms": 5 if live else 50, "enable.idempotence": True, "queue.buffering.max.kbytes": 2**17}
+    options = {"linger.ms": 5 if live else 50, "enable.idempotence": True, "log_level": 3}
     producer = Producer({"bootstrap.servers": bench.bootstrap, **options})
     keys, start = [name.encode() for name in load.names], time.time() if live else _START
     for number in range(load.frames):

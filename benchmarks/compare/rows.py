@@ -11,13 +11,14 @@ from benchmarks.compare import loads
 from benchmarks.compare.loads import FRAME, RATE, Load
 from benchmarks.compare.operating import time_commands, time_evidence, time_pages
 from benchmarks.compare.streams import CatchUp, catch_up, keep_up
-from benchmarks.compare.trees import RELEASE, Tree, unpack_trees, write_assets
+from benchmarks.compare.trees import RELEASE, Tree, counter, unpack_trees, write_assets
 from models.file import load_model
 from models.inference.cpu.cores import usable_cores
 
 _SENSORS, _BURST_SENSORS, _FEW_SENSORS = 200, 10_000, 8
-_SECONDS, _JSON_SECONDS, _LIVE_SECONDS, _IDLE_SECONDS = 40, 25, 15, 10
-_RELEASE_LIMIT, _LIMIT = 40.0, 90.0  # seconds of catching up, so that the whole comparison takes under ten minutes
+_SECONDS, _JSON_SECONDS, _LIVE_SECONDS, _IDLE_SECONDS = 30, 20, 12, 10
+_LIMIT = 130.0  # seconds of catching up
+_RELEASE_BURST_LIMIT = 25.0  # all of them would take it minutes
 
 
 def run(rows: Sequence[str], *, size: float) -> None:
@@ -71,13 +72,14 @@ class Comparison:
         """With the pages and commands on a large plant, since that takes a minute to set up."""
         load = loads.bursts(sensors=self._count(_BURST_SENSORS))
         topic = self._fill(load)
-        released = self._catch_up(self._release, load, topic)
+        released = self._catch_up(self._release, load, topic, limit=_RELEASE_BURST_LIMIT)
         with self._now.agent(self._bench, topic, load) as agent:
             now = catch_up(agent, load, limit=_LIMIT)
             what = f"First bursts of {load.sensors:,} sensors, three axes of {load.seconds} s"
             cells = [f"{one.rate:,.0f} bursts/s, over {one.frames:,.0f}" for one in (released, now)]
             _print(what, cells, now.rate / released.rate)
-            _print(f"Peak memory at {now.frames:,.0f} sensors", ["", f"{now.memory / 1e6:,.0f} MB"])
+            load = replace(load, sensors=round(counter(agent, "sensors")))
+            _print(f"Peak memory at {load.sensors:,} sensors", ["", f"{now.memory / 1e6:,.0f} MB"])
             time.sleep(self._seconds(10))  # for its checkpoints
             _print_times(time_pages(agent), load)
             _print_times(time_commands(self._bench, self._now, agent), load)
@@ -122,9 +124,11 @@ class Comparison:
     def _both(self, load: Load, topic: str) -> list[CatchUp]:
         return [self._catch_up(tree, load, topic) for tree in self._trees]
 
-    def _catch_up(self, tree: Tree, load: Load, topic: str, *, cores: int | None = None) -> CatchUp:
+    def _catch_up(
+        self, tree: Tree, load: Load, topic: str, *, cores: int | None = None, limit: float = _LIMIT
+    ) -> CatchUp:
         with tree.agent(self._bench, topic, load, cores=cores) as agent:
-            return catch_up(agent, load, limit=_RELEASE_LIMIT if tree.is_release else _LIMIT)
+            return catch_up(agent, load, limit=limit)
 
     def _count(self, full: int) -> int:
         return max(round(full * self._size), _FEW_SENSORS)

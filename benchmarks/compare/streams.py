@@ -33,15 +33,22 @@ class Live(NamedTuple):
 
 def catch_up(agent: RunningAgent, load: Load, *, limit: float) -> CatchUp:
     """From when it is ready until it has taken in a topic that was filled beforehand, or for `limit` seconds."""
-    start, spent, first = time.perf_counter(), cpu_seconds(agent), counter(agent, "frames_total")
+    start, spent, first = time.perf_counter(), cpu_seconds(agent), _frames_done(agent, load)
     frames, seconds, wanted = first, 0.0, load.sensors * load.frames
     while frames < wanted and seconds < limit:
         # A scrape takes the agent's time, so there are few until the end is near.
         remaining = (wanted - frames) * seconds / (frames - first) if frames > first else 2.0
         time.sleep(min(max(min(remaining, limit - seconds) / 2, 0.1 + load.sensors / 20_000), 15.0))
-        seconds, frames = time.perf_counter() - start, counter(agent, "frames_total")
+        seconds, frames = time.perf_counter() - start, _frames_done(agent, load)
     spent = cpu_seconds(agent) - spent
     return CatchUp(frames - first, seconds, spent, counter(agent, "windows_total"), peak_memory(agent))
+
+
+def _frames_done(agent: RunningAgent, load: Load) -> float:
+    """A burst is a look for each axis, and hundreds may wait to be measured after they are taken in."""
+    if load.frames == 1:
+        return counter(agent, "looks_total") / len(load.signals[0])
+    return counter(agent, "frames_total")
 
 
 def keep_up(bench: Bench, tree: Tree, load: Load, *, idle: float) -> Live:

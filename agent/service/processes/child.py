@@ -35,7 +35,7 @@ class Orders:
 
 
 class Child:
-    """The public methods are the agent's to call."""
+    """The methods before `run` are the agent's to call."""
 
     def __init__(self) -> None:
         outgoing = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
@@ -65,7 +65,7 @@ class Child:
     def ask(self, question: Callable[..., Any], *arguments: Any) -> list[Any]:
         return self._member.ask(question, *arguments)
 
-    def _run(self) -> None:
+    def run(self) -> None:
         threading.Thread(target=self._listen, name="listener", daemon=True).start()
         orders = self._orders.result()
         _forward_logs(self._link, orders.log_levels)
@@ -111,9 +111,12 @@ class _Forwarder(logging.Handler):
         self._link = link
 
     def emit(self, record: logging.LogRecord) -> None:
-        trace = logging.Formatter().formatException(record.exc_info) if record.exc_info else None
-        plain = {"msg": record.getMessage(), "args": None, "exc_info": None, "exc_text": trace}
-        self._link.tell("log", record.__dict__ | plain)
+        try:
+            trace = logging.Formatter().formatException(record.exc_info) if record.exc_info else None
+            plain = {"msg": record.getMessage(), "args": None, "exc_info": None, "exc_text": trace}
+            self._link.tell("log", record.__dict__ | plain)
+        except Exception:
+            self.handleError(record)
 
 
 def _forward_logs(link: Link, levels: dict[str, int]) -> None:
@@ -128,5 +131,5 @@ def main() -> None:
     child = Child()
     signal.signal(signal.SIGTERM, lambda *_: child.stop())
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
-    child._run()
+    child.run()
     os._exit(0)  # a thread may still be waiting for a broker that is frozen
