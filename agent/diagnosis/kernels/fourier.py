@@ -4,6 +4,7 @@ The first step splits it into `width` transforms, at most a vector's lanes, whic
 by decimation in frequency. So no step moves numbers between lanes, and one piece of machine code serves every length.
 """
 
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -19,6 +20,16 @@ ROW = 2 * LANES  # floats in a complex vector: the real parts, then the imaginar
 
 _RADICES = (5, 3, 2, 4)  # that have steps of their own, in their order
 _TILE = 4  # rows that the first step works on at once
+_FAST_LENGTHS = sorted(2**a * 3**b * 5**c for a in range(27) for b in range(17) for c in range(12))  # all up to 2**26
+
+
+def fast_length_from(length: int) -> int:
+    """The least that is as long, and has no prime factor over 5."""
+    return _FAST_LENGTHS[bisect_left(_FAST_LENGTHS, length)]
+
+
+def fast_length_within(length: int) -> int:
+    return _FAST_LENGTHS[bisect_right(_FAST_LENGTHS, length) - 1]
 
 
 @dataclass(frozen=True)

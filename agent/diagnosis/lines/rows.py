@@ -19,6 +19,9 @@ _MOST_ROWS = 32
 _DIVISORS = np.array(
     [2, 3, 4, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43]
 )  # a row at any other fraction contains one of these
+# The lines halfway between a row's own tell most of a slower one, since its sidebands fade before they get there.
+_HALFWAY = (np.maximum((_DIVISORS - 1) // 2, 1) / _DIVISORS)[:, None]
+_BETWEEN = np.concatenate([HARMONICS - _HALFWAY, HARMONICS + _HALFWAY], axis=1)  # (divisors, 8), in the row's rates
 _RESOLVED = 4  # bins between the lines of a row
 
 
@@ -84,17 +87,14 @@ def _fit_places(db: np.ndarray, places: np.ndarray) -> np.ndarray:
     """The rates to a small fraction of a bin, by least squares on the centres of their harmonics."""
     nearest = np.rint(places[:, None] * HARMONICS)
     power = 10 ** (heights_at(db, nearest[..., None] + np.array([-1, 0, 1])) / 10)
-    below, at, above = np.moveaxis(power, -1, 0)
+    below, at, above = power.transpose(2, 0, 1)
     centres = nearest + np.clip((above - below) / (at + np.maximum(above, below)), -1, 1)
     weights = np.log(at) ** 2 * HARMONICS * (nearest < len(db) - 1) + 1e-9
     return (weights * centres).sum(axis=1) / (weights @ HARMONICS)
 
 
 def _slower_rows(db: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    # The lines halfway between a row's own tell most, since its sidebands fade before they get there.
-    halfway = np.maximum((_DIVISORS - 1) // 2, 1) / _DIVISORS
-    multiples = np.concatenate([HARMONICS - halfway[:, None], HARMONICS + halfway[:, None]], axis=1)
-    between = heights_at(db, places[:, None, None] * multiples)
-    heights = between.sum(axis=2) / np.maximum(np.count_nonzero(between, axis=2), 1)
+    between = heights_at(db, places[:, None, None] * _BETWEEN)
+    heights = between.sum(axis=2) / np.maximum((between != 0).sum(axis=2), 1)
     heights[places[:, None] / _DIVISORS < _RESOLVED] = 0
     return heights.max(axis=1, initial=0), _DIVISORS[heights.argmax(axis=1)]

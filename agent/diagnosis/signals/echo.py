@@ -8,9 +8,10 @@ envelope's cepstrum, near the ball's period.
 from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
 
+from agent.diagnosis.kernels.fourier import fast_length_from
 from agent.diagnosis.kernels.medians import over_floor
+from agent.diagnosis.kernels.spectra import spectrum_of
 from agent.diagnosis.kernels.vectors import TINY
 from agent.diagnosis.signals.spectrum import decibels, taper
 
@@ -35,11 +36,12 @@ def find_echo(power: np.ndarray, *, ball_hz: float, seconds: float) -> Echo | No
     span = np.arange(ball // 2 + 2, ball // 2 + 2 * ball)
     trend = (total[span + ball // 2] - total[span + ball // 2 - ball]) / ball
     weights = np.sqrt(taper(len(span), 0.5))
-    ripple = np.zeros(span[-1] + 1, np.float32)
+    length = fast_length_from(_PADDING * ball)
+    ripple = np.zeros(length, np.float32)
     ripple[span] = (blunt[span] / (trend + TINY) - 1) * weights
 
-    length = fft.next_fast_len(_PADDING * ball, real=True)
     first, last = (round(delay * length / (ball_hz * seconds)) for delay in _DELAYS)
-    echoes = np.maximum(fft.rfft(ripple, length)[first:last].real, 0)
+    cepstrum, _ = spectrum_of(ripple, np.ones_like(ripple))
+    echoes = np.maximum(cepstrum[first:last].real, 0)
     height = decibels(echoes.max() ** 2 / np.square(weights).sum())
     return Echo(length / (first + int(echoes.argmax())) / seconds, float(height))

@@ -10,9 +10,9 @@ from itertools import groupby
 from statistics import median
 
 import numpy as np
-from scipy import fft
 
 from agent.diagnosis.kernels.envelopes import Pieces, Statistics, band_powers, compress, highest_lines, shrink
+from agent.diagnosis.kernels.fourier import fast_length_from
 from agent.diagnosis.kernels.medians import over_floor
 from agent.diagnosis.kernels.spectra import centred_spectra
 from agent.diagnosis.kernels.vectors import TINY
@@ -53,7 +53,7 @@ def demodulate(spectrum: Spectrum, *, bins: int) -> Demodulated:
     count = len(spectrum.bins)
     bands = [_band(count, shares) for shares in _WIDE_BANDS]
     bands += [band for shares in _NARROW_BANDS if len(band := _band(count, shares)) >= bins / 2]
-    length = fft.next_fast_len(round(_OVERSAMPLING * bins), real=True)
+    length = fast_length_from(round(_OVERSAMPLING * bins))
     pieces = min(max(count // _SHORTEST_PIECE, 1), _PIECES)
 
     envelopes = np.empty((len(bands) + 1, length), np.float32)  # each shrunk to that length
@@ -101,7 +101,7 @@ def _regular_impacts(spectrum: Spectrum, *, bins: int) -> np.ndarray:
     start = int((credit[ends] - credit[:-1]).argmax())
     first = max((tones[start] + tones[ends[start] - 1] - width) // 2, lowest)
 
-    band, length = range(first, min(first + width, count)), fft.next_fast_len(max(width, bins) + bins, real=True)
+    band, length = range(first, min(first + width, count)), fast_length_from(max(width, bins) + bins)
     power = _band_power(spectrum, [band], loudest=1000.0, length=length)
     noise = np.square(power.sum()) * np.square(taper(length, 0.25)).mean() / width
     return highest_lines(centred_spectra(power, taper(length, 0.25), bins=bins) / noise, [bins])

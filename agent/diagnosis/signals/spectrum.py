@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft
 
+from agent.diagnosis.kernels.fourier import fast_length_within
 from agent.diagnosis.kernels.medians import over_floor
 from agent.diagnosis.kernels.spectra import spectrum_of
 from agent.diagnosis.kernels.tables import kept_by_length
@@ -35,7 +35,7 @@ class Spectrum:
 
 def take_spectrum(signal: np.ndarray, *, rate: float) -> Spectrum:
     """The spectrum of a float32 `signal` (samples,) that has no mean."""
-    length = fft.prev_fast_len(len(signal), real=True)
+    length = fast_length_within(len(signal))
     bins, power = spectrum_of(signal, taper(length, TAPERED))
     seconds = length / rate
     return Spectrum(bins, power, over_noise(power, seconds=seconds), length, seconds)

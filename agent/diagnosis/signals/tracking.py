@@ -5,7 +5,6 @@ The method is the computed order tracking of Fyfe and Munck (1997), from the spe
 
 import numpy as np
 from numpy.polynomial import polynomial
-from scipy import fft
 
 from agent.diagnosis.signals.spectrum import Spectrum
 
@@ -32,6 +31,8 @@ def speed_curve(speeds: np.ndarray, *, samples: int) -> np.ndarray:
 
 def follow_shaft(spectrum: Spectrum, *, curve: np.ndarray) -> np.ndarray:
     """The signal as it would have been at the mean of a speed `curve` that spans it evenly."""
+    from scipy import fft  # slow to import, and needless at a steady speed
+
     length = spectrum.samples
     fine = fft.irfft(spectrum.bins, _UPSAMPLING * length)
     angle = np.concatenate([[0], np.cumsum(curve[1:] + curve[:-1])])

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import fft
 
 from agent.diagnosis.kernels.envelopes import Pieces, band_powers, compress, highest_lines, shrink
+from agent.diagnosis.kernels.fourier import fast_length_from, fast_length_within
 from agent.diagnosis.kernels.medians import medians, over_floor
 from agent.diagnosis.kernels.peaks import find_peaks, find_tops, row_strengths
 from agent.diagnosis.kernels.samples import shape_of, survey
@@ -40,6 +41,12 @@ def powers(*shape, seed=0):
 def assert_close(found, expected):
     assert np.shape(found) == np.shape(expected)
     np.testing.assert_allclose(found, expected, rtol=1e-4, atol=2e-6 * np.abs(expected).max(initial=0))
+
+
+@given(st.integers(1, 2**26))
+def test_fast_lengths(length):
+    assert fast_length_from(length) == fft.next_fast_len(length, real=True)
+    assert fast_length_within(length) == fft.prev_fast_len(length, real=True)
 
 
 def test_spectra_of_every_length():
