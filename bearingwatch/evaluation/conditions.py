@@ -132,7 +132,7 @@ def _made_rough(record: Recording, diagnoser: Diagnoser) -> Verdict:
 def _row(key: tuple, verdicts: list[Verdict]) -> Row:
     trial, given, split, rig, label = key
     expected = _CONDITIONS.get(label)
-    named = Counter(verdict.condition or "none" for verdict in verdicts)
+    named: Counter[str] = Counter(verdict.condition or "none" for verdict in verdicts)
     others = [verdict.condition_evidence.alternative for verdict in verdicts if verdict.condition_evidence]
     second = others.count(expected) if expected else 0
     return Row(trial, given, split, rig, label, len(verdicts), named[expected or "none"], second, dict(named))

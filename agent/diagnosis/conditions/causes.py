@@ -61,6 +61,8 @@ def find_cause(
     # Impacts are loud by themselves, and are for the witnesses of damage to speak of.
     if not context.struck and too_high(loudness := _loudness(vibration, context, calibrated, parameters)):
         findings.append(_cause_of_loudness(loudness, vibration, context, parameters))
+    if context.damaged:  # that is cause enough for whatever fits no other
+        findings = [one for one in findings if one.cause != "unclear"]
     return _likelier(findings) if findings else None
 
 

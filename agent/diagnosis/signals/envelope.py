@@ -57,7 +57,8 @@ def demodulate(spectrum: Spectrum, *, bins: int) -> Demodulated:
     pieces = min(max(count // _SHORTEST_PIECE, 1), _PIECES)
 
     envelopes = np.empty((len(bands) + 1, length), np.float32)  # each shrunk to that length
-    ratios, unshrunk, spikes, kurtosis = [], [], [], None
+    unshrunk: list[np.ndarray] = []
+    ratios, spikes, kurtosis = [], [], None
     for step, alike in groupby(bands, key=lambda band: -(-len(band) // length)):
         rows = _band_power(spectrum, list(alike), loudest=_LOUDEST_TONE, length=step * length)
         found = compress(rows, _pieces(step * length, number=pieces), knee=_KNEE, spike=_SPIKE)

@@ -83,7 +83,8 @@ def band_levels(shape: np.ndarray, *, rms: float) -> BandLevels:
     wholes = table[-1].tolist()
     return BandLevels(
         usual_db[:BANDS].astype(np.float32),
-        *usual_db[BANDS:].tolist(),
+        low_db=usual_db.item(BANDS),
+        level_db=usual_db.item(BANDS + 1),
         swing_db=10 * math.log10((max(wholes) + TINY) / (min(wholes) + TINY)),
         broadband=min(sum(noise) * width / (whole + TINY), 1),
     )

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from functools import wraps
 from inspect import get_annotations
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, ClassVar, get_args
 
 import numpy as np
 from llvmlite import ir
@@ -23,16 +23,19 @@ Integers = Annotated[Array, np.int32, 1]
 Vector = Annotated[Array, np.float32, 1]
 Matrix = Annotated[Array, np.float32, 2]
 
-_Kind = tuple[type, int]
+_Kind = tuple[Any, int]  # the type of its numbers, and its axes
 _WORD = ir.IntType(8 * ctypes.sizeof(ctypes.c_void_p))
-_C_TYPES = {POINTER: ctypes.py_object, INT: ctypes.c_int32, FLOAT: ctypes.c_float}
+_C_TYPES: dict[ir.Type, Any] = {POINTER: ctypes.py_object, INT: ctypes.c_int32, FLOAT: ctypes.c_float}
 _C_CONTIGUOUS = 1
 
 
 class _Object(ctypes.Structure):
     """Python's `PyObject`, which ends with the object's type."""
 
-    _fields_ = (("counts", ctypes.c_byte * (object.__basicsize__ - _WORD.width // 8)), ("type", ctypes.c_void_p))
+    _fields_: ClassVar[tuple] = (
+        ("counts", ctypes.c_byte * (object.__basicsize__ - _WORD.width // 8)),
+        ("type", ctypes.c_void_p),
+    )
 
 
 class _Dtype(_Object):

@@ -77,6 +77,11 @@ def test_a_violently_damaged_bearing_is_neither_friction_nor_looseness(part, tol
     assert verdict.condition is None
 
 
+def test_a_damaged_bearing_that_shakes_the_machine_is_not_reported_twice():
+    verdict = diagnose(with_tones({3.585: 9}) + render(damaged("outer_race"), seconds=3))
+    assert (verdict.fault, verdict.condition_evidence) == ("outer_race", None)
+
+
 def test_a_machine_may_have_both_a_fault_and_a_condition():
     verdict = diagnose(render(troubled("unbalance", machine=damaged("outer_race")), seconds=3))
     assert (verdict.fault, verdict.condition) == ("outer_race", "unbalance")
