@@ -11,7 +11,7 @@ from agent.core.machines.leftovers import find_leftovers, is_still_there
 from agent.core.machines.summary import Summary
 from agent.core.machines.verdict import Damage, Leftover, MachineVerdict
 from agent.core.machines.waiting import awaited_by, may_wait
-from agent.diagnosis.verdict import STATES_BY_CONCERN
+from agent.diagnosis.verdict import STATES_BY_CONCERN, Part
 
 
 def judge_machine(
@@ -52,7 +52,9 @@ def _with_alarm(
     previous: MachineVerdict, sensors: Sequence[Summary], blame: Blame, waiting_for: set[str]
 ) -> MachineVerdict:
     """It goes by the damaged bearings' own sensors, since a neighbour may name another part, or a worse severity."""
-    damage = tuple(sorted(map(_damage, blame.sources), key=lambda one: one.sensor))
+    before = {one.sensor: one for one in previous.damage}
+    sources = sorted(blame.sources, key=lambda source: source.sensor.sensor)
+    damage = tuple(_damage(source, before.get(source.sensor.sensor)) for source in sources)
     sentences = [one.reason for one in damage]
     if blame.candidates:
         sentences.append(reasons.why_unplaced(blame.candidates, waiting_for))
@@ -86,11 +88,20 @@ def _with_condition(verdict: MachineVerdict, previous: MachineVerdict, sensors: 
     return replace(verdict, condition=condition, reason=f"{verdict.reason} {reasons.what_else(condition, sensors)}")
 
 
-def _damage(source: Source) -> Damage:
-    one, verdict = source.sensor, source.sensor.verdict
-    fault = verdict.fault or (None if verdict.severity else one.fits)
-    # Of several bearings under one sensor, the evidence names that of the latest row, which may be another part's.
-    bearing = verdict.defect_lines.bearing if verdict.defect_lines and is_named(one) and one.fits == fault else None
+def _damage(source: Source, before: Damage | None) -> Damage:
+    one = source.sensor
+    fault, bearing = _part_and_bearing(one, before)
     heard_at = tuple(other.sensor for other in source.heard_at)
     reason = reasons.why_blamed(source, fault, bearing)
-    return Damage(one.sensor, fault, verdict.severity or "warning", bearing, reason, heard_at)
+    return Damage(one.sensor, fault, one.verdict.severity or "warning", bearing, reason, heard_at)
+
+
+def _part_and_bearing(one: Summary, before: Damage | None) -> tuple[Part | None, str | None]:
+    """A sensor's part may still be a neighbour's, and its latest row may be by chance. A change needs both."""
+    verdict = one.verdict
+    is_new = before is None or before.fault is None
+    if is_named(one) and verdict.defect_lines and (is_new or one.fits == verdict.fault):
+        return one.fits, verdict.defect_lines.bearing
+    if before and before.bearing:
+        return before.fault, before.bearing
+    return verdict.fault, None

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from agent.core.machines.blame import Source
-from agent.core.machines.comparison import came_first, is_named, lead, misfits, rise_over_db
+from agent.core.machines.comparison import came_first, has_firm_row, is_named, lead, misfits, rise_over_db
 from agent.core.machines.summary import Summary
 from agent.core.machines.verdict import Leftover
 from agent.diagnosis.verdict import Condition, Part, State
@@ -48,8 +48,8 @@ def why_unplaced(candidates: Sequence[Summary], waiting_for: Collection[str]) ->
             f"The impacts at {where} fit no bearing that was given: "
             "check the bearings and the speed, and those bearings that have no sensor."
         )
-    if any(one.verdict.condition for one in candidates) and not any(one.verdict.fault for one in candidates):
-        return f"There is an alarm at {where}, but nothing ties it to a bearing."
+    if not any(one.verdict.fault or has_firm_row(one) for one in candidates):
+        return f"There is an alarm at {where}, but nothing ties it to one bearing."
     return f"Damage is heard at {where}, but nothing shows which bearing it comes from."
 
 

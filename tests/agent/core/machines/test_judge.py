@@ -75,6 +75,11 @@ def test_the_part_and_the_severity_are_the_sources():
     assert (verdict.state, verdict.severity, verdict.damage[0].fault) == ("fault", "warning", "outer_race")
 
 
+def test_a_second_source_is_blamed_for_its_own_part_and_not_for_the_one_that_it_heard():
+    second = alarmed("b", 5.2, own=5.2, fits="inner_race")  # its verdict still names the outer race
+    assert [one.fault for one in judged([alarmed("a"), second]).damage] == ["outer_race", "inner_race"]
+
+
 def test_two_rows_are_two_bearings():
     verdict = judged([alarmed("a"), alarmed("b", own=3.05, rise=4.0), alarmed("c", 5.2, own=5.2, rise=3.0)])
     assert verdict.damaged_at == ("a", "c")
