@@ -6,7 +6,6 @@ They come from the machine's structure. Its speed and load mostly change their d
 from functools import cache
 
 import numpy as np
-from scipy.fft import rfft
 
 from models.card import FingerprintSettings
 
@@ -15,7 +14,7 @@ def fingerprint(windows: np.ndarray, settings: FingerprintSettings) -> np.ndarra
     """Windows (..., k, window) to a vector of length 1 for each k of them."""
     taper, bands, ripples = analysis(windows.shape[-1], settings)
     centred = windows - windows.sum(axis=-1, keepdims=True) / len(taper)
-    spectra = np.abs(rfft(centred * taper)).astype(np.float64)
+    spectra = np.abs(np.fft.rfft(centred * taper)).astype(np.float64)
     power = (spectra * spectra).sum(axis=-2) @ bands
     floor = power.sum(axis=-1, keepdims=True) * (settings.floor / len(ripples))
     pattern = np.log(power + floor + 1e-100) @ ripples

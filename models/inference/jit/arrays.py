@@ -11,7 +11,7 @@ from models.inference.jit.trace import current, emit, target
 from models.inference.jit.values import FLOAT, INT, Number, Value, intrinsic, scalar
 
 POINTER = ir.PointerType()
-ELEMENTS = {np.dtype(np.float32): FLOAT, np.dtype(np.int32): INT}
+ELEMENTS: dict[np.dtype, ir.Type] = {np.dtype(np.float32): FLOAT, np.dtype(np.int32): INT}
 Index = Value | int
 CACHE_LINE = 64
 
