@@ -10,7 +10,7 @@ from typing import Annotated, Any, ClassVar, get_args
 import numpy as np
 from llvmlite import ir
 
-from models.inference.jit.arrays import ELEMENTS, POINTER, Array
+from models.inference.jit.arrays import POINTER, Array
 from models.inference.jit.compiler import compile_module
 from models.inference.jit.host import Processor, host
 from models.inference.jit.trace import Trace, current, emit
@@ -25,6 +25,7 @@ Matrix = Annotated[Array, np.float32, 2]
 
 _Kind = tuple[Any, int]  # the type of its numbers, and its axes
 _WORD = ir.IntType(8 * ctypes.sizeof(ctypes.c_void_p))
+_ELEMENTS = {np.float32: FLOAT, np.int32: INT}
 _C_TYPES: dict[ir.Type, Any] = {POINTER: ctypes.py_object, INT: ctypes.c_int32, FLOAT: ctypes.c_float}
 _C_CONTIGUOUS = 1
 
@@ -104,7 +105,7 @@ def _kinds(body: Callable[..., None]) -> dict[str, _Kind]:
 def _trace(body: Callable[..., None], module: ir.Module, trace: Trace) -> ir.Function:
     """It returns 0, or the number of an argument that it refuses."""
     kinds = _kinds(body).values()
-    types = [POINTER if axes else ELEMENTS[np.dtype(number)] for number, axes in kinds]
+    types = [POINTER if axes else _ELEMENTS[number] for number, axes in kinds]
     function = ir.Function(module, ir.FunctionType(INT, types), module.get_unique_name(body.__name__))
     trace.builder = ir.IRBuilder(function.append_basic_block())
     token = current.set(trace)
@@ -129,7 +130,7 @@ def _unpack(array: ir.Value, kind: _Kind, *, refusal: int) -> Array:
     require(emit().and_(_read(array, _Ndarray.flags.offset, INT), INT(_C_CONTIGUOUS)), _C_CONTIGUOUS)
     dimensions = _read(array, _Ndarray.dimensions.offset, POINTER)
     shape = (emit().trunc(_read(dimensions, axis * _WORD.width // 8, _WORD), INT) for axis in range(axes))
-    return Array(_read(array, _Ndarray.data.offset, POINTER), ELEMENTS[np.dtype(number)], tuple(map(Value, shape)))
+    return Array(_read(array, _Ndarray.data.offset, POINTER), _ELEMENTS[number], tuple(map(Value, shape)))
 
 
 def _read(struct: ir.Value, offset: int, field: ir.Type) -> ir.Value:
