@@ -67,14 +67,16 @@ class Process:
         report, name = self._report, f"process {self.child.pid}"
         if self.ended.is_set():
             return replace(report, troubles={"group": "replacing a process"}, stalled=[], partitions=frozenset())
-        answered, since = self._asked.get("report", (None, 0.0))
-        waited = time.monotonic() - since if answered and not answered.is_set() else 0.0
-        stall_timeout = self.orders.settings.worker.stall_timeout
+        waited, stall_timeout = self._waited(), self.orders.settings.worker.stall_timeout
         if waited > min(_UNANSWERED, stall_timeout):
             report = replace(report, troubles=report.troubles | {name: f"{name} does not answer"})
         if waited > stall_timeout:
             report = replace(report, stalled=[*report.stalled, name])
         return report
+
+    @property
+    def answers(self) -> bool:
+        return self.started and self._waited() <= _UNANSWERED
 
     def refresh_report(self) -> Callable[[], object]:
         """Returns a function that waits for it, so that all processes can be asked at once."""
@@ -102,6 +104,11 @@ class Process:
 
     def classify(self, model: str, windows: np.ndarray) -> Results:
         return self._gpu[model].submit(windows).result()
+
+    def _waited(self) -> float:
+        """Seconds for which its report has been awaited."""
+        answered, since = self._asked.get("report", (None, 0.0))
+        return time.monotonic() - since if answered and not answered.is_set() else 0.0
 
     def _listen(self, on_end: Callable[[], None]) -> None:
         try:

@@ -87,8 +87,8 @@ class Team:
         return found.copy()
 
     def ask(self, question: Callable[..., _Answer], *arguments: Any) -> list[_Answer]:
-        """The answer of each process to a method of `Watch` that is for any thread."""
-        asked: list[Future[list[_Answer]]] = [one.ask(question, *arguments) for one in self._processes if one.started]
+        """The answer of each process to a method of `Watch` that is for any thread. A frozen one is left out."""
+        asked: list[Future[list[_Answer]]] = [one.ask(question, *arguments) for one in self._processes if one.answers]
         answers = []
         for answer in asked:
             with suppress(Gone):

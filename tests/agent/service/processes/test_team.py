@@ -113,7 +113,7 @@ def test_frames_without_a_key_bring_static_members_down_to_one_process(data, kaf
 def test_processes_follow_the_partitions_share_max_sensors_and_end_with_the_agent(data, real_kafka, start_agent):
     kafka = real_kafka
     create_topic(kafka, kafka.frames_topic, partitions=1)
-    agent = start_agent(kafka, worker=TWO | {"max_sensors": 7, "stall_timeout": 3}).wait_ready()
+    agent = start_agent(kafka, worker=TWO | {"max_sensors": 7, "stall_timeout": 5}).wait_ready()
     assert f"running 1 of 2 possible processes: each needs a partition, and {kafka.frames_topic} has 1" in agent.log
     with closing(make_admin(kafka)) as admin:
         admin.create_partitions({kafka.frames_topic: 4})
@@ -129,6 +129,7 @@ def test_processes_follow_the_partitions_share_max_sensors_and_end_with_the_agen
     try:
         wait_until(lambda: agent.get("/healthz") == (503, f"the process {frozen} is stuck\n"), "/healthz to fail")
         assert (agent.get("/readyz")[0], len(agent.states())) == (503, 7)
+        assert agent.get("/")[0] == 200
     finally:
         os.kill(frozen, signal.SIGCONT)
     agent.stop(signal.SIGKILL)
