@@ -15,6 +15,7 @@ class Answer:
     time: float  # epoch seconds
     note: str | None = None
     found: Part | None = None  # at the repair
+    maybe_elsewhere: bool = False  # the finding was told to several sensors, and this is not known to be its bearing
 
     @property
     def reason(self) -> str:
@@ -23,5 +24,6 @@ class Answer:
             return "Dismissed as normal here: an alarm comes back only if the evidence grows or something else appears."
         if self.kind == "forgotten":
             return "Forgotten: this sensor is no longer watched."
-        finding = f", and {PART_NAMES[self.found]} damage was found" if self.found else ""
+        where = " here or nearby" if self.maybe_elsewhere else ""
+        finding = f", and {PART_NAMES[self.found]} damage was found{where}" if self.found else ""
         return f"Repaired{finding}; the baseline starts anew."

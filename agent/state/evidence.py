@@ -47,6 +47,7 @@ class Listed(Stored, frozen=True):
     seconds: float
     whole: bool  # false while it stands in for the look that it is the start of
     rms: float
+    impacts: bool
     fault: Part | None
     severity: Severity | None
     partition: int

@@ -57,7 +57,8 @@ def _send(config: Path | None, name: str, kind: "AnswerKind", *, note: str | Non
 
     answer = Answer(kind, time.time(), _checked(note or "") or None, found)
     settings = load_plant(config)
-    sensors = send_answer(settings, name, answer)
+    answers = send_answer(settings, name, answer)
+    sensors = list(answers)
     done = "reset" if kind == "repaired" else kind
     if len(sensors) == 1:
         outcome = f"{sensors[0]!r} is {done} after the frames that it has sent so far."
@@ -65,6 +66,11 @@ def _send(config: Path | None, name: str, kind: "AnswerKind", *, note: str | Non
         shown = ", ".join(map(repr, sensors[:_SENSORS_SHOWN])) + (", ..." if len(sensors) > _SENSORS_SHOWN else "")
         outcome = f"{len(sensors):,} sensors are {done} after the frames that they have sent so far: {shown}"
     print(f"Sent to {settings.kafka.frames_topic}: {outcome}")
+    if all(its.maybe_elsewhere for its in answers.values()):
+        print(
+            "None of them is blamed now, so the finding labels only the waveforms that named this part. "
+            f"To say whose bearing it was: bearingwatch reset SENSOR --found {found}"
+        )
     if kind == "forgotten" and name in settings.listed:
         print(f"It is still in {settings.assets}, so it will be reported as never heard: delete its row.")
 

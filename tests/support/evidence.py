@@ -10,7 +10,7 @@ from agent.core.answers import Answer
 from agent.core.evidence.sighting import Sighting
 from agent.core.evidence.waveform import Waveform
 from agent.core.fleet import Fleet
-from agent.diagnosis.verdict import Status, Verdict
+from agent.diagnosis.verdict import Levels, Status, Verdict
 from agent.service.evidence.choice import EMPTY, advance
 from agent.service.evidence.vault import Vault
 from agent.state.evidence import decode_key
@@ -34,13 +34,13 @@ class Story:
         self.sensor, self.seconds, self.rate, self.axes = sensor, seconds, rate, axes
         self.news, self.age, self._answer = [], 0.0, None
 
-    def looks(self, count, status=HEALTHY, *, rms=1.0, alarmed=None, **fields):
+    def looks(self, count, status=HEALTHY, *, rms=1.0, alarmed=None, kurtosis=3.0, **fields):
         for _ in range(count):
             self.age += self.seconds
             shape = (len(self.axes), round(self.seconds * self.rate))
             samples = rms * np.random.default_rng(len(self.news)).standard_normal(shape, np.float32)
             speeds = np.array([[-5.0, 900.0], [shape[1] - 5, 1100.0]])
-            verdict = Verdict(*status, reason="As told.")
+            verdict = Verdict(*status, reason="As told.", levels=Levels("g", rms, 4 * rms, 4.0, kurtosis))
             waveform = Waveform(self.age - self.seconds, self.rate, "g", self.axes, samples, speeds, verdict)
             self._add(status, waveform, alarmed, **fields)
         return self

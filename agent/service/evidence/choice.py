@@ -10,6 +10,8 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from agent.core.evidence.sighting import Sighting
+from agent.diagnosis.parameters import DEFAULTS
+from agent.diagnosis.verdict import Verdict
 from agent.service.evidence.answers import take_answer
 from agent.state.evidence import Kind, Ledger, Listed, Series
 
@@ -139,6 +141,7 @@ def _keep(ledger: Ledger, series: Series, sighting: Sighting) -> tuple[Ledger, S
         seconds=sighting.waveform.seconds,
         whole=sighting.waveform.whole,
         rms=_rms(sighting),
+        impacts=_has_impacts(sighting.waveform.verdict),
         fault=sighting.status.fault,
         severity=sighting.status.severity,
         partition=0,
@@ -153,6 +156,11 @@ def _put(ledger: Ledger, old: Series, new: Series) -> Ledger:
 
 def _has_look(sighting: Sighting) -> bool:
     return sighting.waveform is not None and sighting.waveform.whole
+
+
+def _has_impacts(verdict: Verdict) -> bool:
+    has_row = verdict.defect_lines is not None and verdict.defect_lines.row is not None
+    return has_row or (verdict.levels is not None and verdict.levels.kurtosis >= DEFAULTS.usual_kurtosis)
 
 
 def _rms(sighting: Sighting) -> float:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from contextlib import closing, suppress
+from dataclasses import replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from time import monotonic
@@ -9,6 +10,7 @@ from time import monotonic
 from kafka import TopicPartition
 from kafka.errors import KafkaTimeoutError
 
+from agent.config.kafka import KafkaSettings
 from agent.config.settings import Settings
 from agent.core.answers import Answer
 from agent.core.frames.decode import Decoder
@@ -16,29 +18,46 @@ from agent.core.frames.rejected import Rejected
 from agent.service.checkpoints.store import Store
 from agent.service.clients import broker_errors, make_consumer, make_producer
 from agent.service.operator.commands import command_headers, is_command, read_command
+from agent.service.plant.follower import NoTopic, read_plant
+from models.card import Part
 from models.errors import UserError
 
 _PATIENCE = 60.0  # seconds
 _RECENT = 5_000  # records of each partition that are searched for a sensor which has no checkpoint yet
 
 
-def send_answer(settings: Settings, name: str, answer: Answer) -> list[str]:
-    """Returns the sensors that it was sent for.
+def send_answer(settings: Settings, name: str, answer: Answer) -> dict[str, Answer]:
+    """Returns what was sent for each sensor.
 
     It goes to every partition, since producers differ in where they put a key; only the sensor's own acts on it.
     """
-    kafka, headers = settings.kafka, command_headers(answer, settings.kafka.group)
+    kafka, timestamp = settings.kafka, round(1000 * answer.time)
     with broker_errors(kafka):
         sensors = _find_sensors(settings, name, only_ids=answer.kind == "forgotten")
+        answers = dict.fromkeys(sensors, answer)
+        if answer.found and len(sensors) > 1:
+            blamed = _blamed_for(answer.found, kafka)
+            answers = {sensor: replace(answer, maybe_elsewhere=sensor not in blamed) for sensor in sensors}
         with closing(make_producer(kafka, max_block_ms=10_000)) as producer:
             sending = [
-                producer.send(kafka.frames_topic, b"", sensor.encode(), headers, partition, round(1000 * answer.time))
-                for partition in producer.partitions_for(kafka.frames_topic)
-                for sensor in sensors
+                producer.send(
+                    kafka.frames_topic, b"", sensor.encode(), command_headers(its, kafka.group), at, timestamp
+                )
+                for at in producer.partitions_for(kafka.frames_topic)
+                for sensor, its in answers.items()
             ]
             for future in sending:
                 future.get(30)
-    return sensors
+    return answers
+
+
+def _blamed_for(part: Part, kafka: KafkaSettings) -> set[str]:
+    """The sensors at damaged bearings, unless another part is named there."""
+    try:
+        machines = read_plant(kafka).machines.values()
+    except NoTopic:
+        return set()
+    return {damage.sensor for machine in machines for damage in machine.damage if damage.fault in (None, part)}
 
 
 def sensors_named(settings: Settings, name: str, known: Collection[str], *, only_ids: bool = False) -> list[str]:

@@ -13,6 +13,7 @@ from agent.core.frames.decode import sensor_of
 from models.card import Part
 
 _COMMAND, _GROUP, _NOTE, _FOUND = (f"bearingwatch-{name}" for name in ("command", "group", "note", "found"))
+_MAYBE_ELSEWHERE = ("bearingwatch-place", b"maybe elsewhere")
 _VERBS: dict[AnswerKind, bytes] = {"repaired": b"reset", "dismissed": b"dismiss", "forgotten": b"forget"}
 _KINDS = {(_COMMAND, verb): kind for kind, verb in _VERBS.items()}
 _PARTS = {part.encode(): part for part in get_args(Part)}
@@ -30,7 +31,8 @@ class Command(NamedTuple):
 def command_headers(answer: Answer, group: str) -> list[tuple[str, bytes]]:
     """A repair is a fact of the machine, for every group. Any other answer is to what one group has said."""
     texts = {_GROUP: None if answer.kind == "repaired" else group, _NOTE: answer.note, _FOUND: answer.found}
-    return [(_COMMAND, _VERBS[answer.kind]), *((name, text.encode()) for name, text in texts.items() if text)]
+    headers = [(_COMMAND, _VERBS[answer.kind]), *((name, text.encode()) for name, text in texts.items() if text)]
+    return [*headers, _MAYBE_ELSEWHERE] if answer.maybe_elsewhere else headers
 
 
 def is_command(record: ConsumerRecord) -> bool:
@@ -45,4 +47,5 @@ def read_command(record: ConsumerRecord) -> Command:
     found = _PARTS.get(headers.get(_FOUND, b"")) if kind == "repaired" else None
     time = min(max(record.timestamp / 1000, 0), limits.LATEST_TIME - 1)
     group = headers.get(_GROUP, b"").decode(errors="replace")
-    return Command(sensor_of(record.key) or "", Answer(kind, time, note or None, found), group or None)
+    answer = Answer(kind, time, note or None, found, maybe_elsewhere=_MAYBE_ELSEWHERE in record.headers)
+    return Command(sensor_of(record.key) or "", answer, group or None)

@@ -282,6 +282,7 @@ class Answer(Stored, frozen=True):
     time: float
     note: str | None
     found: Part | None
+    maybe_elsewhere: bool
 
 
 class StoredDiagnosis(Stored, frozen=True):

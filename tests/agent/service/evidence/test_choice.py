@@ -79,6 +79,25 @@ def test_a_finding_overrules_the_dismissal_of_that_part_alone_and_only_for_that_
     assert labels(story.answer("repaired", found="inner_race")) == ["healthy", "inner_race", "healthy"]
 
 
+def test_dismissed_impacts_are_not_taught_as_healthy_once_the_bearing_proves_damaged():
+    def dismissed():
+        return Story().looks(2, alarm(), kurtosis=9).answer("dismissed")
+
+    assert labels(dismissed().answer("repaired", found="ball")) == ["ball"]
+    assert labels(dismissed().looks(2, alarm(), kurtosis=9).answer("repaired", found="ball")) == [None, "ball"]
+    assert labels(Story().looks(2, OUTER).answer("dismissed").looks(2, OUTER).answer("repaired")) == [None, None]
+
+
+@pytest.mark.parametrize(("status", "label"), [(OUTER, "outer_race"), (INNER, None), (alarm(), None)])
+def test_a_finding_that_may_be_of_another_bearing_labels_only_what_named_it(status, label):
+    assert labels(Story().looks(2, status).answer("repaired", found="outer_race", maybe_elsewhere=True)) == [label]
+
+
+def test_a_finding_can_be_added_to_the_last_repair():
+    story = Story().looks(2, alarm()).answer("repaired").looks(3).answer("repaired", found="cage")
+    assert [series.label for series in ledger_of(story).series] == ["cage", "healthy"]
+
+
 def test_a_finding_shows_that_a_lull_between_alarms_was_no_healthy_time():
     story = Story().looks(1, INNER).looks(5).looks(1, INNER)
     assert ages(story) == [[3], [9, 12, 15], [21]]

@@ -3,8 +3,9 @@
 import json
 import signal
 
-import pytest
-
+from agent.core.answers import Answer
+from agent.recordings.assets import load_plant
+from agent.service.operator.answering import send_answer
 from agent.service.plant.follower import read_plant
 from tests.support.agents import run_command
 from tests.support.apache_kafka import wait_until
@@ -63,8 +64,7 @@ def test_one_damaged_bearing_is_one_event_through_a_crash_and_its_neighbours_sta
     assert alarms(kafka) == [(["pump-de"], [])]
 
 
-@pytest.mark.parametrize("machine", ["new", None])
-def test_the_plant_is_read_with_no_agent_running_and_follows_the_configuration(kafka, start_agent, machine):
+def test_the_plant_is_read_with_no_agent_running_and_follows_the_configuration(kafka, start_agent):
     send(kafka, frames_of(recordings((True, 9)), seconds=1.0))
     agent = start_agent(kafka, sensors=sensor_entries("old"), worker=WORKER)
     wait_committed(kafka)
@@ -72,7 +72,11 @@ def test_the_plant_is_read_with_no_agent_running_and_follows_the_configuration(k
     plant = read_plant(kafka)
     assert plant.machines["old"].damaged_at == ("pump-de",) and len(plant.sensors) == 4
 
-    entries = [{key: value for key, value in entry.items() if value} for entry in sensor_entries(machine)]
-    start_agent(kafka, sensors=entries, worker=WORKER)
-    wait_until(lambda: set(read_plant(kafka).machines) == {machine} - {None}, "the sensors to move")
-    assert {one.machine for one in read_plant(kafka).sensors.values()} == {machine}
+    sent = send_answer(load_plant(agent.config), "old", Answer("repaired", START + 10, found="outer_race"))
+    assert [sensor for sensor, answer in sent.items() if not answer.maybe_elsewhere] == ["pump-de"]
+
+    moved = sensor_entries("new")[1:]
+    start_agent(kafka, sensors=moved, worker=WORKER)
+    wait_until(lambda: set(read_plant(kafka).machines) == {"new"}, "the sensors to move")
+    wait_until(lambda: {name: one.answer for name, one in read_plant(kafka).sensors.items()} == sent, "the answers")
+    assert [one.sensor for one in read_plant(kafka).members()[None]] == ["motor-nde"]
