@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from agent.core.polyphase import convert
 from models.card import Lowpass
 from models.resampling import conversion
 
@@ -51,11 +52,9 @@ class Windower:
         """The next windows (axes, count, window)."""
         plan = conversion(self.rate, self.target, lowpass)
         first = self.cut * self.window - self.start // plan.down * plan.up
-        last = first + count * self.window
-        needed = -(-last * plan.down // plan.up)
-        windows = plan.filter(self.held[:, :needed])[:, first:last].reshape(-1, count, self.window)
+        samples = convert(self.held, first, count * self.window, rate=self.rate, target=self.target, lowpass=lowpass)
         self.skip(count, lowpass)
-        return windows
+        return samples.reshape(-1, count, self.window)
 
     def skip(self, count: int, lowpass: Lowpass) -> None:
         """Pass over the next windows without resampling them."""
