@@ -34,6 +34,10 @@ inhibit_rules:
   - source_matchers: ['alertname =~ "MachineBearingDamaged|MachineAlarm|MachineHolding"']
     target_matchers: ['alertname =~ "BearingFault|BearingAnomaly"']
     equal: [machine]
+  # A worn bearing is loud too, and that is no second thing to mend.
+  - source_matchers: ['alertname =~ "BearingFault|BearingAnomaly"']
+    target_matchers: ['alertname = "RoughRunning"', 'condition =~ "friction|other"']
+    equal: [sensor]
   - source_matchers: ['alertname = "BearingFault"']
     target_matchers: ['alertname = "BearingAnomaly"']
     equal: [sensor]

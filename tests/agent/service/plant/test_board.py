@@ -2,6 +2,7 @@
 
 import json
 import signal
+import time
 
 from agent.core.answers import Answer
 from agent.recordings.assets import load_plant
@@ -72,7 +73,7 @@ def test_the_plant_is_read_with_no_agent_running_and_follows_the_configuration(k
     plant = read_plant(kafka)
     assert plant.machines["old"].damaged_at == ("pump-de",) and len(plant.sensors) == 4
 
-    sent = send_answer(load_plant(agent.config), "old", Answer("repaired", START + 10, found="outer_race"))
+    sent = send_answer(load_plant(agent.config), "old", Answer("repaired", round(time.time()), found="outer_race"))
     assert [sensor for sensor, answer in sent.items() if not answer.maybe_elsewhere] == ["pump-de"]
 
     moved = sensor_entries("new")[1:]
