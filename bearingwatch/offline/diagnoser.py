@@ -1,23 +1,17 @@
 """Recordings through the same core as the service: each on its own, or as the history of their sensors."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import count, islice
 from typing import TYPE_CHECKING
-
-import numpy as np
 
 from agent.config.sensors import DEFAULT_MODEL, SensorConfig
 from agent.config.units import to_g
 from agent.core.events import Event
 from agent.core.fleet import Fleet, Measure
-from agent.core.frames.frame import Frame
 from agent.core.machines.summary import Summary, summarise
 from agent.core.machines.verdict import MachineVerdict
-from agent.core.sensor import Sensor
 from agent.diagnosis.bearings import parse_bearings
 from agent.diagnosis.machine import Machine
 from agent.diagnosis.measure import measure
@@ -26,10 +20,10 @@ from agent.diagnosis.verdict import IsoClass, Verdict
 from agent.recordings.entry import Entry
 from agent.recordings.recording import Recording, open_recording
 from agent.text import printable
+from bearingwatch.offline.playing import Player
 from bearingwatch.offline.read_ahead import read_ahead
 from bearingwatch.offline.story import Story
 from bearingwatch.offline.survey import Survey
-from bearingwatch.offline.tally import Tally
 from bearingwatch.offline.titles import title_of
 from models.errors import UserError
 from models.inference.cpu.cores import usable_cores
@@ -37,11 +31,7 @@ from models.inference.cpu.cores import usable_cores
 if TYPE_CHECKING:
     from models.inference import Classifier
 
-_BATCH_SECONDS = 12.0
-_TRACKING_SECONDS = 0.05  # a frame has one rpm, so a changing speed needs short ones
-_EXCERPT_SECONDS = 3.0
 _LONG_HISTORY = 200  # files, which repay starting a process to read them
-_VOTES_IN_FULL = 200  # about a minute: a short file may end before sampled votes show that the model knows it
 
 
 @dataclass(frozen=True)
@@ -52,14 +42,6 @@ class Result:
     events: list[Event]
     summary: Summary
     machine: MachineVerdict | None = None  # once this recording is taken in
-
-
-@dataclass(frozen=True)
-class _Played:
-    events: list[Event]
-    excerpt: Frame
-    tally: Tally
-    notes: list[str]
 
 
 class Diagnoser:
@@ -89,18 +71,17 @@ class Diagnoser:
         self._parameters = parameters
         self._measure = measure
         self._executor = ThreadPoolExecutor(2)
-        self._sequence = count()
 
     def recording(self, source: Recording | Entry) -> Result:
         """Diagnose a recording on its own."""
         entry = _entry(source)
         machine, place = self._place(entry, history=False)
         name, config = printable(entry.name), self._config_for(place)
-        fleet = self._new_fleet(lambda _: config)
-        played = self._play(fleet, name, source, config)
-        sensor = fleet.sensors[name]
-        events = played.events + fleet.conclude(name)
-        verdict = self._of_whole(sensor, played)
+        player = self._new_player(lambda _: config)
+        played = player.play(name, *_opened(source, config))
+        sensor = player.fleet.sensors[name]
+        events = played.events + player.fleet.conclude(name)
+        verdict = played.verdict_of(sensor)
         summary = replace(summarise(sensor, machine=machine, verdict=verdict), sensor=place)
         if self._narrate:
             self.stories.append(Story(title_of(entry)))
@@ -115,12 +96,12 @@ class Diagnoser:
     def history(self, sources: Sequence[Recording | Entry]) -> Iterator[Result | UserError]:
         """Play the recordings in time order, each sensor keeping its state, and yield results in the order given."""
         survey, stories = self._new_survey(sources, history=True), dict[str, Story]()
-        fleet = self._new_fleet(self._config_for)
+        player = self._new_player(self._config_for)
         order = sorted(range(len(sources)), key=lambda index: _entry(sources[index]).time or 0.0)
         finished: dict[int, Result | UserError] = {}
         due = 0
         for index, opened in zip(order, self._opened_ahead([sources[index] for index in order]), strict=True):
-            diagnose = partial(self._continue_history, fleet, opened=opened, stories=stories)
+            diagnose = partial(self._continue_history, player, opened=opened, stories=stories)
             finished[index] = self._surveyed(survey, sources[index], diagnose, history=True)
             while due in finished:
                 yield finished.pop(due)
@@ -164,71 +145,37 @@ class Diagnoser:
         return replace(result, machine=survey.take(result.summary))
 
     def _continue_history(
-        self, fleet: Fleet, source: Recording | Entry, *, opened: Recording | None, stories: dict[str, Story]
+        self, player: Player, source: Recording | Entry, *, opened: Recording | None, stories: dict[str, Story]
     ) -> Result:
         entry = _entry(source)
         if entry.time is None:
             raise UserError(f"{entry.name}: a history needs each recording's time: give the manifest a `time` column")
         machine, name = self._place(entry, history=True)
-        played = self._play(fleet, name, source, self._config_for(name), opened)
-        sensor = fleet.sensors[name]
-        verdict = self._of_whole(sensor, played)
+        played = player.play(name, *_opened(source, self._config_for(name), opened))
+        sensor = player.fleet.sensors[name]
+        verdict = played.verdict_of(sensor)
         summary = summarise(sensor, machine=machine, verdict=verdict)
         if self._narrate:
             stories.setdefault(name, Story(name)).add(sensor, summary, played.events, played.excerpt, time=entry.time)
         return Result(verdict, played.events, summary)
 
-    def _of_whole(self, sensor: Sensor, played: _Played) -> Verdict:
-        """The verdict as the recording ends, with the levels of all of it and whatever must be said of the file."""
-        notes = [f"Note: {'; '.join(played.notes)}."] if played.notes else []
-        verdict = played.tally.applied_to(sensor.verdict(), sensor.machine.iso_class)
-        return replace(verdict, reason=" ".join([verdict.reason, *notes]))
+    def _new_player(self, config_for: Callable[[str], SensorConfig]) -> Player:
+        classifier_for, executor = self._classifier_for, self._executor
+        return Player(Fleet(config_for, classifier_for, executor, parameters=self._parameters, measure=self._measure))
 
-    def _new_fleet(self, config_for: Callable[[str], SensorConfig]) -> Fleet:
-        return Fleet(
-            config_for, self._classifier_for, self._executor, parameters=self._parameters, measure=self._measure
-        )
 
-    def _play(
-        self, fleet: Fleet, name: str, source: Recording | Entry, config: SensorConfig, opened: Recording | None = None
-    ) -> _Played:
-        recording = source if isinstance(source, Recording) else opened or open_recording(source, config)
-        entry = recording.entry
-        try:
-            bearings = parse_bearings(entry.bearing)
-        except UserError as error:
-            raise UserError(f"{entry.name}: {error}") from None
-        sensor = fleet.sensor(name)
-        scale = abs(entry.scale or 1.0) * to_g(_entry(source).unit)
-        machine = replace(config.machine_facts, bearings=bearings, rpm=entry.rpm_range, scale=scale)
-        sensor.reconfigure(machine, sensor.model)
-        sensor.cutter.attention.hold_until(_VOTES_IN_FULL)
-
-        seconds = _TRACKING_SECONDS if recording.speed else _BATCH_SECONDS
-        tally = Tally()
-        fleet.on_looks = tally.add
-        events: list[Event] = []
-        excerpt = None
-        try:
-            for frames in recording.stretches(name, entry.time or 0.0, seconds):
-                end = self._feed(fleet, frames, seconds, events)
-                excerpt = end if excerpt is None or end.duration >= excerpt.duration else excerpt
-        finally:
-            fleet.flush(name)
-            events += fleet.collect(wait=True)
-        assert excerpt
-        return _Played(events, excerpt, tally, [*tally.notes, *recording.notes])
-
-    def _feed(self, fleet: Fleet, frames: Iterator[Frame], seconds: float, events: list[Event]) -> Frame:
-        """Send one stretch, in frames of `seconds`, and add to `events`. Returns the end of its signal."""
-        latest: deque[Frame] = deque(maxlen=int(_EXCERPT_SECONDS / seconds) + 2)
-        next(self._sequence)  # a skipped number is a gap
-        while batch := list(islice(frames, round(_BATCH_SECONDS / seconds))):
-            fleet.feed(replace(frame, sequence=next(self._sequence)) for frame in batch)
-            events += fleet.collect(wait=fleet.backlog > 2**22)
-            latest += batch
-        samples = np.concatenate([frame.samples for frame in latest], axis=1)
-        return replace(latest[-1], samples=samples[:, -round(_EXCERPT_SECONDS * latest[-1].rate) :].copy())
+def _opened(
+    source: Recording | Entry, config: SensorConfig, read_already: Recording | None = None
+) -> tuple[Recording, Machine]:
+    """The recording, and what it and the configuration say of its machine."""
+    recording = source if isinstance(source, Recording) else read_already or open_recording(source, config)
+    entry = recording.entry
+    try:
+        bearings = parse_bearings(entry.bearing)
+    except UserError as error:
+        raise UserError(f"{entry.name}: {error}") from None
+    scale = abs(entry.scale or 1.0) * to_g(_entry(source).unit)
+    return recording, replace(config.machine_facts, bearings=bearings, rpm=entry.rpm_range, scale=scale)
 
 
 def sensor_name(entry: Entry) -> str:
