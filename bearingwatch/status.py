@@ -38,7 +38,7 @@ def print_lines(overview: Overview) -> None:
 
 
 def _state(item: Item) -> str:
-    return f"{item.row.headline}, {item.row.severity}" if item.row.severity else item.row.headline
+    return wording.graded(item.row.headline, item.row.severity)
 
 
 def _details(item: Item) -> Iterator[tuple[str, str]]:

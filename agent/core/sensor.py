@@ -121,9 +121,9 @@ class Sensor:
         """That of the worst axis, with the velocity of whichever moves most and the outlook of whichever grows most."""
         if self.answer and not self.axes:
             return replace(Judge().verdict(), reason=self.answer.reason)
-        status, axes = self._worst_status(), self._heard_axes()
+        status, axes, worst = self._worst_status(), self._heard_axes(), self._worst_condition()
         verdicts = [
-            replace(axis.judge.verdict(), axis=name or None)
+            replace(axis.judge.verdict(rough=worst is not None), axis=name or None)
             for name, axis in axes.items()
             if axis.judge.status == status
         ]
@@ -131,7 +131,7 @@ class Sensor:
         if verdict.outlook:
             outlook = most_pressing(axis.judge.outlook.outlook for axis in axes.values() if axis.judge.status.severity)
             verdict = replace(verdict, outlook=slowed(outlook, time_for_each_watched(self.cadence)))
-        if worst := self._worst_condition():
+        if worst:
             verdict = with_condition(verdict, worst)
         if verdict.levels and len(axes) > 1:
             levels = [axis.judge.levels for axis in axes.values() if axis.judge.levels]

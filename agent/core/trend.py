@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 
 from agent.diagnosis.verdict import State, Verdict
+
+TrendState = State | Literal["condition"]  # the latter for a running machine that has one, and no alarm
 
 MOST_POINTS = 200  # every checkpoint carries them all, at 28 bytes each
 YEAR = 366 * 86400.0
@@ -26,17 +28,20 @@ class TrendPoint(NamedTuple):
     kurtosis: float
     velocity_mm_s: float | None
     rise_db: float | None
-    state: State
+    state: TrendState
     line_db: float | None = None
 
 
 def trend_point(time: float, verdict: Verdict) -> TrendPoint | None:
     if (levels := verdict.levels) is None:
         return None
+    if verdict.state in ("stopped", "sensor_fault"):  # the verdict's line and rise are from when it last ran
+        return TrendPoint(time, levels.rms, levels.kurtosis, levels.velocity_mm_s, None, verdict.state)
+    state: TrendState = "condition" if verdict.condition_evidence and not verdict.severity else verdict.state
     rise_db = verdict.baseline.rise_db if verdict.baseline else None
     row = verdict.defect_lines.row if verdict.defect_lines else None
     line_db = row.strength_db if row else None
-    return TrendPoint(time, levels.rms, levels.kurtosis, levels.velocity_mm_s, rise_db, verdict.state, line_db)
+    return TrendPoint(time, levels.rms, levels.kurtosis, levels.velocity_mm_s, rise_db, state, line_db)
 
 
 @dataclass
@@ -47,7 +52,7 @@ class Trend:
 
     times: np.ndarray = field(default_factory=lambda: np.empty(0))
     values: np.ndarray = field(default_factory=lambda: np.empty((0, len(Trend.COLUMNS)), np.float32))
-    states: list[State] = field(default_factory=list)
+    states: list[TrendState] = field(default_factory=list)
     due: float = 0.0  # the sensor's age at which the next point is taken
 
     def add(self, point: TrendPoint, age: float) -> None:
@@ -84,7 +89,7 @@ class Trend:
         del self.states[index]
 
 
-def _worth(before: State, state: State) -> float:
+def _worth(before: TrendState, state: TrendState) -> float:
     if state == before:
         return 1.0
     alarm_changed = {before, state} & {"anomalous", "fault"} and "stopped" not in (before, state)

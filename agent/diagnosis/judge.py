@@ -118,10 +118,11 @@ class Judge:
         if old.scale and new.scale:
             self.gain.expected_db += 20 * math.log10(new.scale / old.scale)
 
-    def verdict(self) -> Verdict:
+    def verdict(self, *, rough: bool = False) -> Verdict:
+        """`rough` is for a sensor that has a condition, which may be that of another axis."""
         state, fault, severity = self.status
         testimony = reasons.Testimony(
-            self.activity, self.classifier, self.lines, self.baseline, self.escalation, self.dismissal
+            self.activity, self.classifier, self.lines, self.baseline, self.escalation, self.dismissal, rough
         )
         reason = reasons.give_reason(self.status, testimony)
         evidence = self.classifier.evidence, self.levels, self.lines.evidence, self.baseline.evidence

@@ -37,6 +37,7 @@ class Testimony(NamedTuple):
     baseline: BaselineWitness
     escalation: Escalation
     dismissal: Dismissal
+    rough: bool  # the sensor has a condition, on any axis
 
 
 def give_reason(status: Status, testimony: Testimony) -> str:
@@ -123,10 +124,11 @@ def _reassurance(testimony: Testimony) -> str:
     _, classifier, lines, baseline, *_ = testimony
     if testimony.dismissal.stands:
         return "nothing stands out beyond what was dismissed as normal here"
+    is_as_ever = baseline.evidence.learnt == 1 and not baseline.alarm.state.pending and not testimony.rough
     grounds = {
         "the classifier recognises a healthy bearing": classifier.vouches,
         "no defect line stands out": lines.vouches,
-        "the vibration is within its baseline": baseline.evidence.learnt == 1 and not baseline.alarm.state.pending,
+        "the vibration is within its baseline": is_as_ever,
     }
     return ", and ".join(text for text, holds in grounds.items() if holds) or "no sign of damage has persisted"
 

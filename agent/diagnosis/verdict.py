@@ -74,13 +74,15 @@ class DefectLine:
 class RowEvidence:
     """The strongest row of lines that no interference explains, whether or not it fits a part.
 
-    `order` is its rate in turns of the shaft, and `rise_db` its rise over the sensor's history.
+    `order` is its rate in turns of the shaft, and `rise_db` its rise over the sensor's history. `part` is the one
+    that the row alone points to, if any.
     """
 
     hz: float
     order: float | None
     strength_db: float
     rise_db: float | None = None
+    part: Part | None = None
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from agent.core.evidence.waveform import Moment, Waveform
+from agent.core.machines.comparison import hear_the_same
 from agent.core.machines.summary import Summary
 from agent.core.machines.verdict import MachineVerdict
 from agent.core.view import SensorView
@@ -33,13 +34,16 @@ def describe(
     source: Source,
     facts: Machine,
     machine: MachineVerdict | None,
+    members: Sequence[Summary],
     view: SensorView | None,
     waveforms: Mapping[Moment, Waveform],
     alarms: Sequence[float] = (),
 ) -> Detail:
-    """`alarms` are the times to mark in the trend."""
+    """`members` are the sensors of its machine, and `alarms` are the times to mark in the trend."""
     verdict = summary.verdict
-    steps = advice(summary.sensor, verdict, source=source, learn=facts.learn, machine=machine)
+    blamed = (one for one in members if machine and one.sensor in machine.damaged_at and one.sensor != summary.sensor)
+    hears = next((one.sensor for one in blamed if hear_the_same(one, summary)), None)
+    steps = advice(summary.sensor, verdict, source=source, learn=facts.learn, machine=machine, hears=hears)
     outlook = verdict.outlook if is_watched(verdict) and source != "recording" else None
     if view is None:
         return Detail(summary, steps, outlook)

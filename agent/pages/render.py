@@ -9,7 +9,7 @@ import jinja2
 from markupsafe import Markup
 
 from agent.diagnosis.reasons import label_name
-from agent.pages import advice, wording
+from agent.pages import lines, wording
 from agent.pages.plots import chart
 
 _templates = jinja2.Environment(
@@ -20,7 +20,7 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals.update(wording=wording, has_its_line=advice.has_its_line, grid=f"0 0 {chart.WIDTH} {chart.HEIGHT}")
+_templates.globals.update(wording=wording, lines=lines, grid=f"0 0 {chart.WIDTH} {chart.HEIGHT}")
 _templates.filters.update(number=wording.number, label=label_name, moment=wording.moment, count="{:,}".format)
 
 

@@ -15,7 +15,7 @@ from agent.diagnosis.machine import Machine
 from agent.pages.detail import Detail, describe
 from agent.pages.plots.chart import Chart
 from agent.pages.plots.images import Heatmap, tfcf_pictures
-from agent.pages.plots.moments import FEWEST_SAMPLES, axis_of
+from agent.pages.plots.moments import FEWEST_SAMPLES, around_peak, axis_of
 from agent.pages.plots.spectrum import spectrum
 from agent.pages.ranking import place_of
 from agent.pages.render import render
@@ -24,7 +24,7 @@ from models.writing import replacing
 
 MOST_SECTIONS = 100  # further items, the least worrying, are only listed
 _MOST_ALARMS = 40
-_PICTURE_SECONDS = 0.5  # from the start of the waveform, which is the part that is drawn
+_PICTURE_SECONDS = 0.5  # around the largest peak, as the waveform is drawn
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ def write_report(
         "report.html",
         items=ranked,
         machines=list(machines.values()),
-        sections=[_section(item, history=history) for item in ranked[:MOST_SECTIONS]],
+        sections=[_section(item, ranked, history=history) for item in ranked[:MOST_SECTIONS]],
         tally=Counter(standing(item.view.verdict) for item in ranked),
         history=history,
         refused=refused,
@@ -69,15 +69,20 @@ def write_report(
         partial.write_bytes(page)
 
 
-def _section(item: ReportItem, *, history: bool) -> _Section:
+def _summary(item: ReportItem) -> Summary:
+    return Summary(item.view.sensor, item.machine.name if item.machine else None, item.view.verdict)
+
+
+def _section(item: ReportItem, items: Sequence[ReportItem], *, history: bool) -> _Section:
     view = item.view
     alarms = [event for event in item.events if history and _is_alarm(event)]
     shown = alarms if len(alarms) <= _MOST_ALARMS else alarms[: _MOST_ALARMS // 2] + alarms[-_MOST_ALARMS // 2 :]
     detail = describe(
-        Summary(view.sensor, item.machine.name if item.machine else None, view.verdict),
+        _summary(item),
         source="history" if history and len(view.trend) > 1 else "recording",
         facts=item.facts,
         machine=item.machine,
+        members=[_summary(other) for other in items if item.machine and other.machine == item.machine],
         view=view,
         waveforms=item.waveforms,
         alarms=[event.time for event in shown],
@@ -85,7 +90,7 @@ def _section(item: ReportItem, *, history: bool) -> _Section:
     whole_band, pictures = None, []
     if (latest := item.waveforms.get("now")) and len(samples := axis_of(latest, view.verdict)) >= FEWEST_SAMPLES:
         whole_band = spectrum(samples, rate=latest.rate, unit=latest.unit)
-        pictures = tfcf_pictures(samples[: round(_PICTURE_SECONDS * latest.rate)], rate=latest.rate)
+        pictures = tfcf_pictures(around_peak(samples, round(_PICTURE_SECONDS * latest.rate)), rate=latest.rate)
     return _Section(item.title, detail, shown, len(alarms) - len(shown), whole_band, pictures)
 
 

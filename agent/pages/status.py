@@ -113,6 +113,7 @@ class StatusPage:
             source="stream",
             facts=self._settings.config_for(summary.sensor).machine_facts,
             machine=row.verdict,
+            members=row.sensors,
             view=view,
             waveforms=self._agent.waveforms(summary.sensor) if view else {},
         )

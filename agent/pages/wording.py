@@ -7,7 +7,7 @@ import numpy as np
 
 from agent.core.answers import Answer
 from agent.core.machines.verdict import MachineVerdict
-from agent.diagnosis.verdict import Condition, Levels, Outlook, Part, State, Verdict
+from agent.diagnosis.verdict import Condition, Levels, Outlook, Part, Severity, State, Verdict
 
 Standing = State | Literal["condition", "refused", "unheard"]
 
@@ -83,6 +83,11 @@ def headline(verdict: Verdict) -> str:
     if state != listed:
         return f"{name}, now {STATES[state].lower()}"
     return f"{name}, {cause.lower()}" if cause and verdict.condition else name
+
+
+def graded(headline: str, severity: Severity | None) -> str:
+    """For a terminal, which has no badges."""
+    return f"{headline}, {severity}" if severity else headline
 
 
 def machine_standing(machine: MachineVerdict) -> Standing:

@@ -10,6 +10,7 @@ from agent.config.fields import format_time
 from agent.core.machines.plant import Concern, machine_concern
 from agent.core.machines.verdict import MachineVerdict
 from agent.diagnosis.verdict import Verdict
+from agent.pages import wording
 from agent.recordings.entry import Entry
 from agent.text import printable
 from bearingwatch.offline.diagnoser import Result, sensor_name
@@ -22,6 +23,7 @@ Refusals = list[tuple[str, str]]
 _COLOURS = {
     "healthy": "green",
     "suspect": "cyan",
+    "condition": "yellow",
     "anomalous": "yellow",
     "fault": "bold red",
     "sensor_fault": "magenta",
@@ -92,7 +94,7 @@ def _cells(entry: Entry, verdict: Verdict, *, history: bool) -> dict[str, _Cell]
         where = {"Sensor": _Cell(sensor_name(entry)), "Time": _Cell(format_time(entry.time or 0)[:19] + "Z")}
     else:
         where = {"Recording": _Cell(entry.name), "Sensor": _Cell(sensor_and_channel(entry))}
-    state = _Cell(_standing(verdict), _colour(verdict))
+    state = _Cell(_standing(verdict), _colour(wording.standing(verdict)))
     return where | {"State": state, "RMS": _Cell(_level(verdict)), "Why": _Cell(verdict.reason)}
 
 
@@ -103,7 +105,10 @@ def _concern(machine: MachineVerdict) -> Concern:
 def _machine_cells(machine: MachineVerdict) -> dict[str, _Cell]:
     return {
         "Machine": _Cell(machine.name),
-        "State": _Cell(_with_details(machine.state, machine.severity, machine.condition), _colour(machine)),
+        "State": _Cell(
+            wording.graded(wording.machine_headline(machine), machine.severity),
+            _colour(wording.machine_standing(machine)),
+        ),
         "Damaged at": _Cell(", ".join(machine.damaged_at)),
         "Why": _Cell(machine.reason),
     }
@@ -123,17 +128,13 @@ def _changes(rows: list[tuple[Entry, Result]]) -> list[tuple[Entry, Result]]:
     return [(entry, result) for entry, result in rows if result.events or result is last[sensor_name(entry)]]
 
 
-def _colour(verdict: Verdict | MachineVerdict) -> str:
-    return "yellow" if verdict.condition and not verdict.severity else _COLOURS.get(verdict.state, "dim")
+def _colour(listed: wording.Standing) -> str:
+    return _COLOURS.get(listed, "dim")
 
 
 def _standing(verdict: Verdict) -> str:
-    axis = verdict.axis and f"axis {verdict.axis}"
-    return _with_details(verdict.state, verdict.fault, verdict.severity, verdict.condition, axis)
-
-
-def _with_details(state: str, *details: str | None) -> str:
-    return state + (f" ({', '.join(filter(None, details))})" if any(details) else "")
+    state = wording.graded(wording.headline(verdict), verdict.severity)
+    return f"{state} (axis {verdict.axis})" if verdict.axis else state
 
 
 def _level(verdict: Verdict) -> str:

@@ -85,7 +85,10 @@ def _with_condition(verdict: MachineVerdict, previous: MachineVerdict, sensors: 
     if not named:
         return verdict
     *_, condition = max(named)
-    return replace(verdict, condition=condition, reason=f"{verdict.reason} {reasons.what_else(condition, sensors)}")
+    sentence = reasons.what_else(condition, sensors)
+    comes_first = verdict.state in ("healthy", "suspect", "unknown")
+    reason = f"{sentence} {verdict.reason}" if comes_first else f"{verdict.reason} {sentence}"
+    return replace(verdict, condition=condition, reason=reason)
 
 
 def _damage(source: Source, before: Damage | None) -> Damage:

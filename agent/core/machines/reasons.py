@@ -11,7 +11,7 @@ from agent.diagnosis.verdict import Condition, Part, State
 _MOST_NAMED = 6  # sensors in one sentence
 _STATES: dict[State, str] = {
     "suspect": "There are signs of damage at {}, too weak or unclear for an alarm.",
-    "silent": "Nothing has come from {} for much longer than is usual.",
+    "silent": "Nothing usable has come from {} for much longer than is usual.",
     "sensor_fault": "The signal of {} cannot be vibration.",
     "healthy": "No damage is heard at {}.",
     "unknown": "There is not yet enough to judge by at {}.",

@@ -28,7 +28,9 @@ def worst_axis(witnesses: Mapping[str, ConditionWitness], announced: Condition |
 
 
 def with_condition(verdict: Verdict, worst: AxisCondition) -> Verdict:
+    """The reason begins with what matters most, since a list may show no more than that."""
     evidence = replace(worst.evidence, axis=worst.axis or None)
     resting = verdict.state in ("stopped", "sensor_fault")
-    reason = f"{verdict.reason} {describe(worst.condition, evidence, earlier=resting)}"
+    sentence = describe(worst.condition, evidence, earlier=resting)
+    reason = f"{verdict.reason} {sentence}" if verdict.severity or resting else f"{sentence} {verdict.reason}"
     return replace(verdict, reason=reason, condition=worst.condition, condition_evidence=evidence)

@@ -1,6 +1,7 @@
 """A reading as the verdict shows it, with the reason why it cannot rule damage out, if there is one."""
 
 from agent.diagnosis.bearings import Estimate
+from agent.diagnosis.lines.obstacles import find_obstacle
 from agent.diagnosis.lines.reading import Reading
 from agent.diagnosis.lines.rows import sideband_heights
 from agent.diagnosis.lines.scene import Scene
@@ -12,9 +13,9 @@ def gather_evidence(reading: Reading, sign: Sign | None, scene: Scene) -> LinesE
     shaft, row = scene.shaft, None
     if sign and sign.row and sign.kind != "in_step":
         order = sign.row.hz / shaft.hz if shaft else None
-        row = RowEvidence(sign.row.hz, order, sign.row.strength_db, sign.rise_db)
+        row = RowEvidence(sign.row.hz, order, sign.row.strength_db, sign.rise_db, sign.part)
     return LinesEvidence(
-        abstained=_obstacle(scene),
+        abstained=find_obstacle(scene),
         rpm=60 * shaft.hz if shaft else None,
         lines=tuple(_defect_line(part, reading, sign, scene) for part in reading.expected),
         rpm_found=bool(shaft and shaft.found),
@@ -38,21 +39,3 @@ def _defect_line(part: Part, reading: Reading, sign: Sign | None, scene: Scene) 
         heights = sideband_heights(scene.envelope, hz=row.hz, spacing_hz=carrier * scene.shaft_hz)
         sidebands = int((heights >= visible_db).sum())
     return DefectLine(part, expected_hz, row.hz, row.strength_db, row.harmonics, sidebands, False, reading.rows[row])
-
-
-def _obstacle(scene: Scene) -> str | None:
-    rate, parameters = scene.vibration.rate, scene.parameters
-    if rate < parameters.lowest_rate:
-        return f"defect lines need a sample rate of {parameters.lowest_rate:.0f} Hz to rule damage out"
-    if scene.look.rpm_swing > 1:
-        return "defect lines need a steadier speed than that of a start or a stop"
-    if scene.shaft is None:
-        seconds = scene.envelope.seconds * scene.looks
-        return f"defect lines need a second of signal, not {seconds:.2g} s" if seconds < 1 else None
-    in_each, in_all = parameters.fewest_turns / 2, 2 * parameters.fewest_turns
-    if scene.turns < in_each or scene.turns * scene.looks < in_all:
-        return f"defect lines need {in_all:.0f} revolutions, and {in_each:.0f} in each burst, not {scene.turns:.1f}"
-    needed_rate = 10 * scene.bearing.inner_race * scene.shaft_hz if scene.bearing else 0
-    if rate < needed_rate:
-        return f"defect lines need a sample rate of {needed_rate:.0f} Hz at this speed, not {rate:.0f} Hz"
-    return None

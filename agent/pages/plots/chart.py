@@ -1,4 +1,4 @@
-"""The geometry of a line chart. The `chart` macro in templates/parts.html turns it into SVG.
+"""The geometry of a line chart. The `chart` macro in templates/charts.html turns it into SVG.
 
 Positions are percentages of the plot, so a chart stretches to any width while its text keeps its size.
 """
@@ -57,6 +57,7 @@ class Chart:
     x: Scale
     y: Scale
     path: str
+    dots: str  # a path of the points that no line reaches
     marks: Sequence[Marker]
     bands: Sequence[Band]
 
@@ -71,14 +72,21 @@ def line_chart(
     y: Scale,
     marks: Iterable[Marker] = (),
     bands: Sequence[Band] = (),
+    pieces: np.ndarray | None = None,
 ) -> Chart:
-    """Plot `ys` over ascending `xs`, in a size that does not grow with their number."""
+    """Plot `ys` over ascending `xs`, in a size that does not grow with their number.
+
+    `pieces` has a number for each point, and the line is broken wherever that changes.
+    """
     kept = _extremes(ys)
     columns = np.rint((xs[kept] - x.low) / (x.high - x.low) * WIDTH)
     rows = np.rint((y.high - ys[kept]) / (y.high - y.low) * HEIGHT).clip(0, HEIGHT)
-    steps = np.diff(np.stack([columns, rows], axis=1), axis=0, prepend=0).astype(int)
-    path = "m" + " ".join(map(str, steps.ravel().tolist()))
-    return Chart(title, unit, x, y, path, [mark for mark in marks if x.low <= mark.at <= x.high], bands)
+    breaks = [] if pieces is None else np.flatnonzero(np.diff(pieces[kept])) + 1
+    points = np.stack([columns, rows], axis=1).astype(int)
+    lines = np.split(np.diff(points, axis=0, prepend=0), breaks)
+    path = "".join("m" + " ".join(map(str, steps.ravel().tolist())) for steps in lines)
+    dots = "".join(f"M{line[0, 0]} {line[0, 1]}h0" for line in np.split(points, breaks) if len(line) == 1)
+    return Chart(title, unit, x, y, path, dots, [mark for mark in marks if x.low <= mark.at <= x.high], bands)
 
 
 def span_axis(low: float, high: float, *, unit: str = "") -> Scale:

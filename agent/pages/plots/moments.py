@@ -14,7 +14,7 @@ from agent.diagnosis.machine import Machine
 from agent.diagnosis.measure import Vibration, measure
 from agent.diagnosis.verdict import LinesEvidence, Verdict
 from agent.pages import wording
-from agent.pages.advice import has_its_line
+from agent.pages.lines import has_its_line
 from agent.pages.plots.chart import Chart, Marker, Scale, line_chart, span_axis, value_axis
 
 FEWEST_SAMPLES = 16  # that are worth drawing
@@ -22,6 +22,7 @@ _WAVEFORM_SECONDS = 0.4  # short enough to tell impacts apart
 _WAVEFORM_TURNS = 6  # but a slow shaft gets this many
 _ORDERS = (1, 2, 3, 4, 6, 8, 10)  # that are labelled
 _HANN_BINS = 1.5  # that a tone is spread over, so that its peak reads as its RMS
+_NOTABLE_SHARE = 0.01  # of the velocity's energy
 _HARMONICS = 10  # marked for the line that was found
 
 
@@ -70,6 +71,13 @@ def stacks(view: SensorView, waveforms: Mapping[Moment, Waveform], machine: Mach
 def axis_of(waveform: Waveform, verdict: Verdict) -> np.ndarray:
     axes = dict(zip(waveform.axes, waveform.samples, strict=True))
     return axes.get(verdict.axis or "", waveform.samples[0])
+
+
+def around_peak(samples: np.ndarray, count: int) -> np.ndarray:
+    """So many samples, with the largest peak as near to their middle as can be. Damage may set in within a look."""
+    peak = int(np.abs(samples - samples.mean(dtype=float)).argmax())
+    start = max(min(peak - count // 2, len(samples) - count), 0)
+    return samples[start : start + count]
 
 
 def _vibration(samples: np.ndarray, waveform: Waveform, machine: Machine) -> Vibration | None:
@@ -154,6 +162,9 @@ def _velocities(measured: list[_Measured]) -> Stack | None:
     if in_orders:
         x = Scale(0.0, _ORDERS[-1] + 0.5, [(order, f"{order}\N{MULTIPLICATION SIGN}") for order in _ORDERS])
         note = "In orders of the shaft. Unbalance raises the first, misalignment the second, and looseness many."
+        beyond = float(sound[0][1].shares[curves[0].xs > x.high].sum())
+        if beyond >= _NOTABLE_SHARE:
+            note += f" In the first chart, {beyond:.0%} of the energy lies beyond {x.high:g} orders, and is not drawn."
     else:
         x = span_axis(0.0, max(float(curve.xs.max(initial=1)) for curve in curves), unit="Hz")
         note = "The shaft's speed is not known. Give the rpm to see this in orders."
@@ -168,12 +179,12 @@ def _waveforms(measured: list[_Measured]) -> Stack | None:
     seconds = min(wanted, max(one.waveform.seconds for one in alike))
     curves = []
     for _, title, waveform, samples, _ in alike:
-        shown = samples[: round(seconds * waveform.rate)]
+        shown = around_peak(samples, round(seconds * waveform.rate))
         times = np.arange(len(shown)) / waveform.rate
         curves.append(_Curve(title, _detail(waveform.time, None), times, shown - shown.mean(dtype=float)))
     peak = max(float(np.abs(curve.ys).max(initial=0)) for curve in curves)
     charts = _charts(curves, span_axis(0.0, seconds, unit="s"), include=(-peak, peak))
-    return Stack("Waveform", alike[0].waveform.unit, "", charts)
+    return Stack("Waveform", alike[0].waveform.unit, "Each is the stretch around its look's largest peak.", charts)
 
 
 def _in_one_unit(measured: list[_Measured]) -> list[_Measured]:

@@ -1,8 +1,7 @@
-"""A sensor's trend: a chart for each quantity that it has, shaded by state."""
+"""A sensor's trend: a chart for each quantity that it has, shaded by state, and blank where nothing was measured."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -13,6 +12,8 @@ from agent.pages.wording import STATES, Standing
 
 _WEEK = 7 * 86400.0
 _MARGIN = 0.03  # of the span, after the last point, so that a state which has only just begun is seen
+_NEIGHBOURS = 12  # steps on either side, that show how far apart the points of that age lie
+_GAP = 3.0  # times the usual step
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,9 @@ def _figure(title: str, points: Sequence[TrendPoint], *, unit: str, alarms: Sequ
     times = np.array([point.time for point in points])
     start, end = points[0].time, max([points[-1].time, *alarms])  # an alarm comes some way into its recording
     x = time_axis(start, end + _MARGIN * (end - start))
-    bands = _state_bands(points, end=x.high)
+    gaps = find_gaps(times)
+    bands = _state_bands(points, gaps, end=x.high)
+    after_gap = np.isin(np.arange(len(points)) - 1, list(gaps))
     marks = [Marker(at, "alarm") for at in alarms]
     charts = []
     for field, name, measure, include in (
@@ -56,14 +59,34 @@ def _figure(title: str, points: Sequence[TrendPoint], *, unit: str, alarms: Sequ
         known = np.isfinite(values)
         if known.sum() > 1:
             y = value_axis(values[known], include=include)
+            pieces = np.cumsum(after_gap | ~known)[known]
+            xs, ys = times[known], values[known]
             charts.append(
-                line_chart(times[known], values[known], title=name, unit=measure, x=x, y=y, marks=marks, bands=bands)
+                line_chart(xs, ys, title=name, unit=measure, x=x, y=y, marks=marks, bands=bands, pieces=pieces)
             )
     shaded = {band.style for band in bands}
     return TrendFigure(title, start, end, charts, [state for state in STATES if state in shaded])
 
 
-def _state_bands(points: Sequence[TrendPoint], *, end: float) -> list[Band]:
-    starts = [next(run) for _, run in groupby(points, key=lambda point: point.state)]
-    edges = pairwise([*(first.time for first in starts), end])
-    return [Band(start, stop, first.state) for first, (start, stop) in zip(starts, edges, strict=True)]
+def find_gaps(times: np.ndarray) -> dict[int, float]:
+    """The index of each point after which the data stops for a while, and the time at which the next was due.
+
+    Points thin out with age and bursts have rests between them, so a step is held against those around it.
+    """
+    steps, gaps = np.diff(times).tolist(), {}
+    for index, step in enumerate(steps):
+        around = sorted(steps[max(index - _NEIGHBOURS, 0) : index] + steps[index + 1 : index + 1 + _NEIGHBOURS])
+        usual = around[-2] if len(around) > 2 else step  # the longest may be another gap
+        if step > _GAP * usual > 0:
+            gaps[index] = float(times[index]) + usual
+    return gaps
+
+
+def _state_bands(points: Sequence[TrendPoint], gaps: Mapping[int, float], *, end: float) -> list[Band]:
+    next_times = [*(point.time for point in points[1:]), end]
+    bands: list[Band] = []
+    for index, point in enumerate(points):
+        carries_on = bands and bands[-1].style == point.state and index - 1 not in gaps
+        start = bands.pop().start if carries_on else point.time
+        bands.append(Band(start, gaps.get(index, next_times[index]), point.state))
+    return bands

@@ -115,7 +115,7 @@ def _lines_evidence(old: Old, part: str | None) -> structs.LinesEvidence:
     row = None
     for line in lines:
         if line.part == part and line.found_hz:
-            row = structs.RowEvidence(line.found_hz, 60 * line.found_hz / old["rpm"], line.strength_db, None)
+            row = structs.RowEvidence(line.found_hz, 60 * line.found_hz / old["rpm"], line.strength_db, None, line.part)
     return structs.LinesEvidence(old["abstained"], old["rpm"], lines, False, row, bearing=None, estimated=False)
 
 

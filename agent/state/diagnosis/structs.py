@@ -91,6 +91,7 @@ class RowEvidence(Stored, frozen=True):
     order: float | None
     strength_db: float
     rise_db: float | None
+    part: Part | None
 
 
 class LinesEvidence(Stored, frozen=True):
@@ -267,7 +268,7 @@ class Axis(Stored, frozen=True):
 class Trend(Stored, frozen=True):
     times: StoredArray  # (point,)
     values: StoredTable  # TREND_COLUMNS; NaN where one is not known
-    states: tuple[tuple[State, int], ...]  # each state, and for how many points it held
+    states: tuple[tuple[State | Literal["condition"], int], ...]  # each state, and for how many points it held
     due: float
 
 

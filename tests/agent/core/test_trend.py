@@ -1,7 +1,13 @@
 import numpy as np
 import pytest
 
+from agent.config.sensors import SensorConfig
+from agent.core.fleet import Fleet
+from agent.core.frames.frame import Frame
 from agent.core.trend import MOST_POINTS, YEAR, Trend, TrendPoint
+from agent.state.checkpoint import decode_checkpoint, encode_checkpoint
+from simulator.synthetic import render
+from tests.support.judging import RATE, RPM, SOUND, damaged
 
 HOUR, DAY = 3600, 86400
 
@@ -72,3 +78,27 @@ def test_a_stored_trend_that_is_longer_loses_only_one_point_for_each_new_one():
     trend = Trend(np.arange(240.0), np.ones((240, len(Trend.COLUMNS)), np.float32), ["healthy"] * 240)
     trend.add(point(240), 240)
     assert len(trend.points()) == 240
+
+
+def sensor_after(*signals):
+    fleet = Fleet(lambda _: SensorConfig(bearing="6205", learn="30s"), lambda _: None)
+    for second, samples in enumerate(np.concatenate(signals).astype(np.float32).reshape(-1, 1, int(RATE))):
+        fleet.process([Frame("pump", float(second), RATE, samples, "g", RPM)])
+    return decode_checkpoint(encode_checkpoint(fleet.sensors["pump"]))
+
+
+def test_a_sensor_that_has_gone_flat_shows_no_line_and_no_rise():
+    damage = render(damaged("outer_race", 3), seconds=12)
+    points = sensor_after(render(SOUND, seconds=45), damage, np.zeros(len(damage))).trend.points()
+    last = {point.state: point for point in points}
+    assert last["fault"].line_db > 20 and last["fault"].rise_db > 0
+    assert (last["sensor_fault"].line_db, last["sensor_fault"].rise_db) == (None, None)
+
+
+def test_a_condition_without_an_alarm_is_in_the_trend_and_leads_the_reason():
+    sound = render(SOUND, seconds=75)
+    seconds = np.arange(len(sound)) / RATE
+    sensor = sensor_after(sound + 0.25 * (seconds >= 45) * np.sin(2 * np.pi * RPM / 60 * seconds))
+    assert "healthy" in sensor.trend.states and sensor.trend.states[-1] == "condition"
+    assert sensor.verdict().reason.startswith("Likely unbalance")
+    assert sensor.verdict().state == "healthy" and "within its baseline" not in sensor.verdict().reason

@@ -12,14 +12,15 @@ from agent.config.settings import Settings
 from agent.core.fleet import Fleet
 from agent.core.frames.frame import Frame
 from agent.core.frames.rejected import Refusal
+from agent.core.machines.summary import Summary
 from agent.core.machines.verdict import Leftover, MachineVerdict
-from agent.diagnosis.verdict import ClassifierEvidence, Outlook
+from agent.diagnosis.verdict import ClassifierEvidence, LinesEvidence, Outlook, RowEvidence
 from agent.pages.advice import advice
 from agent.service.worker.silence import silenced
 from bearingwatch.commands.diagnose import diagnose
 from simulator.synthetic import render
 from tests.support.judging import RATE, RPM, SOUND, damaged
-from tests.support.pages import MARKUP, NOISE, START, make_view
+from tests.support.pages import MARKUP, NOISE, START, MadeUpAgent, make_plant, make_view
 
 CONFIG = SensorConfig(bearing="6205", learn="10h")
 DAMAGE = render(damaged("outer_race", 3), seconds=9)
@@ -120,3 +121,66 @@ def test_no_bearing_is_to_be_replaced_unless_its_machine_blames_it(machine, step
     verdict = make_view("a", "fault", "outer_race", "warning").verdict
     [given] = advice("a", verdict, source="stream", learn=1, machine=machine)
     assert given.startswith(step)
+
+
+@pytest.mark.parametrize(("record", "channel", "is_named"), [("3001", None, False), ("130", "1", True)])
+def test_with_no_bearing_a_row_is_red_only_if_it_names_the_part_itself(data, tmp_path, record, channel, is_named):
+    report = tmp_path / "report.html"
+    diagnose([str(data / f"cwru/{record}.mat")], rate=12000, unit="g", channel=channel, report=report)
+    html = report.read_text()
+    assert "race fault" in html
+    assert ('class="damaged"' in html) == ("Plan to replace" in html) == is_named
+    assert ("give its bearing and its rpm" in html) != is_named
+
+
+def steps_after_bursts(count, *, samples, rate=RATE, rpm=RPM):
+    """Of a sound machine, 20 s apart."""
+    fleet = Fleet(lambda _: CONFIG, lambda _: None)
+    signal = render(replace(SOUND, rate=float(rate)), seconds=count * samples / rate + 1).astype(np.float32)
+    for number, burst in enumerate(signal[: count * samples].reshape(count, 1, samples)):
+        fleet.process([Frame("pump", START + 20 * number, rate, burst, "g", rpm)])
+    verdict = fleet.sensors["pump"].verdict()
+    return verdict.state, " ".join(advice("pump", verdict, source="stream", learn=36000))
+
+
+@pytest.mark.parametrize(
+    ("facts", "step", "in_the_end"),
+    [
+        ({"samples": 1024, "rpm": None}, "Wait for more bursts", "healthy"),
+        ({"samples": 1536}, "Wait for more bursts", "healthy"),
+        ({"samples": 1024}, "Make each burst longer: it must hold 3 revolutions", "unknown"),
+        ({"samples": 900, "rpm": None}, "Make each burst longer: it must hold 0.084 s", "unknown"),
+        ({"samples": 4000, "rate": 2000}, "Sample at 5000 Hz or faster", "unknown"),
+    ],
+)
+def test_more_bursts_are_waited_for_only_if_they_will_give_a_verdict(facts, step, in_the_end):
+    state, steps = steps_after_bursts(3, **facts)
+    assert state == "unknown" and steps.startswith(step)
+    assert ("10 hours" in steps) == (in_the_end == "unknown")
+    assert steps_after_bursts(14, **facts)[0] == in_the_end
+
+
+def test_a_machine_that_is_starting_is_to_be_left_to_reach_its_speed():
+    fleet, frames = Fleet(lambda _: CONFIG, lambda _: None), render(SOUND, seconds=5).astype(np.float32)
+    for number, samples in enumerate(frames.reshape(20, 1, -1)):
+        fleet.process([Frame("pump", START + number / 4, RATE, samples, "g", 900.0 * 1.25**number)])
+    steps = advice("pump", fleet.sensors["pump"].verdict(), source="stream", learn=36000)
+    assert steps[0] == "Wait until the machine runs at a steady speed."
+
+
+@pytest.mark.parametrize(("hz", "step"), [(107.5, b"hears the damaged bearing at de"), (171.0, b"Check this bearing")])
+def test_a_suspect_neighbour_that_shows_the_blamed_row_is_told_its_source(hz, step):
+    source = make_view(
+        "de", "fault", "outer_race", "warning", defect_lines=LinesEvidence(row=RowEvidence(107.5, 3.6, 30))
+    )
+    neighbour = make_view("nde", "suspect", defect_lines=LinesEvidence(row=RowEvidence(hz, None, 18)))
+    agent = MadeUpAgent()
+    agent.group = make_plant({"m": [source, neighbour]}, MachineVerdict("m", "fault", "warning", damaged_at=("de",)))
+    assert step in agent.get(sensor="nde")[2]
+
+
+@pytest.mark.parametrize("dismissed", [True, False])
+def test_damage_that_the_classifier_still_hears_is_said_to_be_dismissed(dismissed):
+    agent = MadeUpAgent()
+    agent.group.sensors["pump"] = Summary("pump", None, make_view("pump").verdict, dismissed=dismissed)
+    assert (b"since it was dismissed" in agent.get()[2]) == dismissed

@@ -63,7 +63,7 @@ def test_the_table_keeps_a_file_name_as_text(run, tmp_path):
     (tmp_path / "bad.npy").rename("[red]\x1b[2J.npy")
     status, output, _ = run("diagnose", "[red]\x1b[2J.npy", *KNOWN)
     assert status == 0
-    assert output.splitlines()[1].startswith("[red]\\x1b[2J.npy  fault (inner_race")
+    assert output.splitlines()[1].startswith("[red]\\x1b[2J.npy  Inner race fault, ")
 
 
 def test_a_history_is_judged_in_time_order_and_printed_in_the_order_given(run, tmp_path):

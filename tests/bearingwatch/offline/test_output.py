@@ -3,7 +3,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from agent.core.machines.summary import Summary
-from agent.core.machines.verdict import MachineVerdict
+from agent.core.machines.verdict import Damage, MachineVerdict
 from agent.diagnosis.verdict import Verdict
 from agent.recordings.entry import Entry
 from bearingwatch.offline.diagnoser import Result
@@ -11,7 +11,8 @@ from bearingwatch.offline.output import print_json, print_table
 from models.errors import UserError
 
 HEALTHY = Verdict("healthy", None, None, "Fine.")
-BLAMED = MachineVerdict("rig", "fault", "warning", "It is at b1.", damaged_at=("b1",))
+DAMAGE = Damage("b1", "outer_race", "warning", None, "It is at b1.")
+BLAMED = MachineVerdict("rig", "fault", "warning", "It is at b1.", damaged_at=("b1",), damage=(DAMAGE,))
 
 
 def row(verdict=HEALTHY, machine=None, **cells):
@@ -28,8 +29,8 @@ def test_the_recordings_of_one_file_are_told_apart_and_refusals_are_counted(caps
     rows = [row(sensor="b1", channel="1"), row(rough, channel="2"), (Entry(Path("gone")), UserError("gone: absent"))]
     assert table(capsys, rows) == [
         "Recording Sensor State Why",
-        "rig.txt b1, channel 1 healthy Fine.",
-        "rig.txt channel 2 healthy (unbalance) Fine.",
+        "rig.txt b1, channel 1 Healthy Fine.",
+        "rig.txt channel 2 Unbalance Fine.",
         "",
         "1 of 3 could not be assessed.",
     ]
@@ -37,7 +38,7 @@ def test_the_recordings_of_one_file_are_told_apart_and_refusals_are_counted(caps
 
 def test_a_machine_gets_its_last_verdict_in_time(capsys):
     rows = [row(machine=BLAMED, sensor="b1", time=2.0), row(machine=MachineVerdict("rig"), sensor="b1", time=1.0)]
-    assert table(capsys, rows, history=True)[-1] == "rig fault (warning) b1 It is at b1."
+    assert table(capsys, rows, history=True)[-1] == "rig Outer race fault, warning b1 It is at b1."
     print_json([rows[0], row()])
     machines = [json.loads(line)["machine"] for line in capsys.readouterr().out.splitlines()]
     blame = {"damaged_at": ["b1"], "candidates": [], "reason": "It is at b1."}

@@ -61,3 +61,16 @@ def test_each_moment_is_of_the_axis_that_the_verdict_names():
     view = make_view("pump", axis="y")
     both = replace(make_waveform(view), axes=("x", "y"), samples=np.stack([NOISE, 100 * NOISE]))
     assert peak(drawn(view, now=both)["Waveform"].charts[0])[1] > 100
+
+
+@pytest.mark.parametrize(("onset", "drawn_at"), [(2.0, 0.2), (0.05, 0.05), (2.9, 0.3)])
+def test_the_waveform_is_drawn_around_its_largest_peak(onset, drawn_at):
+    samples = 0.01 * NOISE + 5
+    samples[round(onset * RATE)] += 2
+    [chart] = drawn(FAULTY, alarm=make_waveform(FAULTY, samples))["Waveform"].charts
+    assert peak(chart) == pytest.approx((drawn_at, 2), rel=0.02)
+
+
+def test_velocity_beyond_the_orders_that_are_drawn_is_told_of():
+    mesh = make_waveform(at(1800), shaking(hz=30, mm_s=1) + shaking(hz=600, mm_s=2))
+    assert "80% of the energy lies beyond 10.5 orders" in drawn(at(1800), now=mesh)["Velocity spectrum"].note
