@@ -18,7 +18,6 @@ from agent.pages import wording
 from agent.pages.ranking import Place, natural, place, place_of
 from agent.pages.wording import Refused, Standing, Unheard
 
-_STRAY_FRAMES = 2  # so many may be refused in a row before a working sensor is listed for it
 _UNHEARD = Unheard("silent", None, None, "It is on the asset list, but no frame of it has come.")
 _TROUBLES: set[Standing] = {"sensor_fault", "refused", "silent", "unheard", "suspect", "unknown", "stopped"}
 
@@ -62,7 +61,8 @@ class Listing:
 
     def update(self, verdicts: Mapping[str, Verdict], plant: Plant, refusals: Mapping[str, Refusal]) -> None:
         """They are kept, to compare the next with, and so must not be altered. What changes must be a new object."""
-        refusals = {name: refusal for name, refusal in refusals.items() if not _heard_since(name, refusal, plant)}
+        known = {**plant.refusals, **refusals}  # this agent's own are the fresher
+        refusals = {name: refusal for name, refusal in known.items() if not plant.has_outlived(name, refusal)}
         sensors, self._stale = self._stale, set()
         sensors |= _changed(self._verdicts, verdicts) | _changed(self._plant.sensors, plant.sensors)
         sensors |= _changed(self._refusals, refusals)
@@ -91,7 +91,7 @@ class Listing:
         if not (verdict or refusal or sensor in self._listed):
             return None
         verdict = verdict or _UNHEARD
-        if refusal and (verdict.state == "silent" or refusal.frames > _STRAY_FRAMES):
+        if refusal and (verdict.state == "silent" or refusal.persists):
             verdict = _refused(verdict, refusal)
         if shared:
             return replace(shared, verdict=verdict)
@@ -109,11 +109,6 @@ class Listing:
                 self._by_key.pop(key, None)
         kept = [row for row in self.rows if row.key not in keys]
         self.rows = sorted(kept + remade, key=lambda row: row.order)  # quick, since most are in order
-
-
-def _heard_since(sensor: str, refusal: Refusal, plant: Plant) -> bool:
-    """Mended frames may go to another partition, and so to a process that knows of no refusal."""
-    return plant.written_at.get(sensor, 0.0) > refusal.time and plant.sensors[sensor].verdict.state != "silent"
 
 
 def _changed(before: Mapping[str, object], now: Mapping[str, object]) -> set[str]:

@@ -61,7 +61,7 @@ class Overview:
     group: str
     now: float
     items: list[Item]  # worst first
-    written_at: dict[str, float]  # for each sensor that has been heard
+    written_at: dict[str, float]  # for each sensor that has been heard, or refused
 
     @property
     def updated(self) -> float | None:
@@ -80,8 +80,11 @@ class Overview:
 def make_overview(settings: Settings, plant: Plant, *, now: float) -> Overview:
     listing = Listing(settings.config_for, settings.listed)
     listing.update({}, plant, {})
+    written_at = plant.written_at.copy()
+    for sensor, refusal in plant.refusals.items():
+        written_at[sensor] = max(refusal.time, written_at.get(sensor, 0.0))
     items = []
     for row in listing.rows:
-        times = [plant.written_at[one.sensor] for one in row.sensors if one.sensor in plant.written_at]
+        times = [written_at[one.sensor] for one in row.sensors if one.sensor in written_at]
         items.append(Item(row, max(times, default=None)))
-    return Overview(settings.kafka.group, now, items, plant.written_at)
+    return Overview(settings.kafka.group, now, items, written_at)

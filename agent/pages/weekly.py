@@ -12,7 +12,7 @@ from agent.pages.render import render
 from models.writing import replacing
 
 _WEEK = 7 * 86400.0
-_UNWATCHED = {"sensor_fault", "silent", "unheard"}
+_UNWATCHED = {"sensor_fault", "refused", "silent", "unheard"}
 
 
 class _Job(NamedTuple):

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from agent.core.frames.rejected import Refusal
 from agent.core.machines.summary import Summary
 from agent.core.machines.verdict import MachineVerdict
 from agent.diagnosis.verdict import STATES_BY_CONCERN, Severity, State, Verdict
@@ -20,6 +21,11 @@ class Plant:
     sensors: dict[str, Summary] = field(default_factory=dict)
     machines: dict[str, MachineVerdict] = field(default_factory=dict)
     written_at: dict[str, float] = field(default_factory=dict)  # the wall time of each sensor's summary
+    refusals: dict[str, Refusal] = field(default_factory=dict)  # their sensors need have no summary
+
+    def has_outlived(self, sensor: str, refusal: Refusal) -> bool:
+        """Whether the sensor has been heard since, perhaps by a process that knows of no refusal."""
+        return self.written_at.get(sensor, 0.0) > refusal.time and self.sensors[sensor].verdict.state != "silent"
 
     def members(self) -> dict[str | None, list[Summary]]:
         """Each machine's sensors; under None, those that have no machine."""

@@ -102,6 +102,8 @@ class Board:
                 if news:
                     self._judge(ledger, stopping)
                     self.plant = ledger.plant()
+                if self.plant and 0 in self._share[0]:
+                    self._write(ledger.take_ended_refusals(self.plant, now=time.time()), stopping)
                 news = follower.poll(seconds=_TURN)
                 stopping.wait(
                     began + _TURN / 2 - time.monotonic()

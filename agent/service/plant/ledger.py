@@ -8,16 +8,18 @@ import msgspec
 from kafka.consumer.fetcher import ConsumerRecord
 
 from agent.config.kafka import KafkaSettings
+from agent.core.frames.rejected import Refusal
 from agent.core.machines.plant import Plant
 from agent.core.machines.summary import Summary
 from agent.core.machines.verdict import MachineVerdict
-from agent.service.plant.records import Key, MachineRecord, SensorRecord
+from agent.service.plant.records import Key, MachineRecord, RefusalRecord, SensorRecord
 from agent.service.transport.writer import Record
 
 log = logging.getLogger(__name__)
 
 _decode_key = msgspec.json.Decoder(Key).decode
 _decode_sensor = msgspec.json.Decoder(SensorRecord).decode
+_decode_refusal = msgspec.json.Decoder(RefusalRecord).decode
 _decode_machine = msgspec.json.Decoder(MachineRecord).decode
 
 
@@ -36,6 +38,7 @@ class Ledger:
         self._summaries: dict[str, Summary] = {}
         self._written_at: dict[str, float] = {}
         self._members: defaultdict[str, dict[str, Summary]] = defaultdict(dict)
+        self._refusals: dict[_Slot, tuple[str, Refusal]] = {}  # each with its sensor
         self.machines: dict[str, MachineRecord] = {}
         self.changed: set[str] = set()  # machines with a summary that has yet to be judged
 
@@ -44,7 +47,9 @@ class Ledger:
             key = _decode_key(record.key or b"")
             if key.group != self._kafka.group:
                 return
-            if key.sensor is not None:
+            if key.sensor is not None and key.refused:
+                self._note_refusal(key.sensor, _Slot(record.key, record.partition), record.value)
+            elif key.sensor is not None:
                 value = None if record.value is None else _decode_sensor(record.value)
                 if value and value.summary.sensor != key.sensor:
                     raise msgspec.DecodeError("its key names another sensor")
@@ -68,7 +73,19 @@ class Ledger:
     def plant(self) -> Plant:
         """A copy, which any thread may keep."""
         machines = {name: self.record_of(name).verdict for name in self._members}
-        return Plant(self._summaries.copy(), machines, self._written_at.copy())
+        refusals = dict(sorted(self._refusals.values(), key=lambda entry: entry[1].time))
+        return Plant(self._summaries.copy(), machines, self._written_at.copy(), refusals)
+
+    def take_ended_refusals(self, plant: Plant, *, now: float) -> list[Record]:
+        """Their tombstones. The agent that wrote one may be long gone, and its id may never come again."""
+        ended = [
+            slot
+            for slot, (sensor, refusal) in self._refusals.items()
+            if refusal.lapses < now or plant.has_outlived(sensor, refusal)
+        ]
+        for slot in ended:
+            del self._refusals[slot]
+        return self._deleting(ended)
 
     def tombstones(self) -> list[Record]:
         """For what sensors left under another machine or partition, and for all of those that are forgotten.
@@ -80,7 +97,17 @@ class Ledger:
             slots = _oldest_first(self._slots[sensor])
             stale += slots[:-1] or slots
         self._untidy = set()
-        return [Record(self._kafka.machines_topic, None, slot.key, partition=slot.partition) for slot in stale]
+        return self._deleting(stale)
+
+    def _deleting(self, slots: list[_Slot]) -> list[Record]:
+        return [Record(self._kafka.machines_topic, None, slot.key, partition=slot.partition) for slot in slots]
+
+    def _note_refusal(self, sensor: str, slot: _Slot, value: bytes | None) -> None:
+        if value is None:
+            self._refusals.pop(slot, None)
+        else:
+            stored = _decode_refusal(value)
+            self._refusals[slot] = sensor, Refusal(stored.why, stored.frames, stored.time, stored.lapses)
 
     def _note_sensor(self, sensor: str, slot: _Slot, value: SensorRecord | None) -> None:
         slots = self._slots[sensor]

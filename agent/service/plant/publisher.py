@@ -8,7 +8,8 @@ from agent.config.settings import Settings
 from agent.core.events import Event
 from agent.core.machines.summary import Summary, summarise
 from agent.diagnosis.verdict import Verdict
-from agent.service.plant.records import SensorRecord, record_for
+from agent.service.plant.records import SensorRecord, record_for, refusal_record
+from agent.service.plant.refusals import ToldRefusals
 from agent.service.transport.extras import Extras
 from agent.service.transport.writer import Record
 from agent.service.worker.watch import Watch
@@ -28,6 +29,7 @@ class Publisher:
     def __init__(self, settings: Settings, watch: Watch, extras: Extras) -> None:
         self._settings, self._watch, self._extras = settings, watch, extras
         self._sent: dict[str, _Sent] = {}
+        self._refusals = ToldRefusals()
 
     def publish(self, sensors: Iterable[str]) -> None:
         if self._extras.refuses(self._settings.kafka.machines_topic):
@@ -46,6 +48,15 @@ class Publisher:
             if (sent := self._sent.get(name)) is None
             or (sent.verdict is not verdict and (every or (sent.machine is not None and sent.at <= due)))
         )
+
+    def publish_refusals(self) -> None:
+        kafka = self._settings.kafka
+        if self._extras.refuses(kafka.machines_topic):
+            self._refusals.forget()
+            return
+        named = {sensor: refusal for sensor, refusal in self._watch.refusals().items() if sensor}
+        news = self._refusals.news(named, is_known=self._watch.verdicts.__contains__, now=time.time())
+        self._extras.send([refusal_record(kafka, sensor, refusal) for sensor, refusal in news.items()])
 
     def withdraw(self, forgetting: Event) -> None:
         """A last summary, on which a board deletes them all: some may lie under a machine that it has since left."""

@@ -71,6 +71,7 @@ class Worker:
                 self._end_bursts()
                 self._find_silent()
                 self._publisher.publish_changed(every=False)
+                self._publisher.publish_refusals()
 
     def _patience(self) -> float:
         """Seconds to wait for records. With none at hand, a batch that is away on the GPU is waited for instead."""

@@ -1,4 +1,4 @@
-"""Which sensors' latest frames were all rejected, and why, for the status page."""
+"""Which sensors' latest frames were all rejected, and why, for the status page and the rest of the group."""
 
 import time
 from typing import NamedTuple
@@ -15,7 +15,6 @@ MOST_SENSORS = 1000  # that are remembered, since a broken gateway may make up a
 class _Noted(NamedTuple):
     refusal: Refusal
     partition: int
-    lapses: float  # wall time
 
 
 class Refusals:
@@ -28,7 +27,7 @@ class Refusals:
         """After it `lasts` so many seconds with no further frame, the sensor is plainly silent."""
         before, now = self._by_sensor.pop(sensor, None), time.time()
         frames = before.refusal.frames + 1 if before else 1
-        self._by_sensor[sensor] = _Noted(Refusal(why, frames, now), partition, now + lasts)
+        self._by_sensor[sensor] = _Noted(Refusal(why, frames, now, now + lasts), partition)
         if len(self._by_sensor) > MOST_SENSORS:
             del self._by_sensor[next(iter(self._by_sensor))]
 
@@ -41,7 +40,7 @@ class Refusals:
 
     def current(self) -> dict[str, Refusal]:
         now = time.time()
-        return {sensor: noted.refusal for sensor, noted in self._by_sensor.copy().items() if now < noted.lapses}
+        return {sensor: refusal for sensor, (refusal, _) in self._by_sensor.copy().items() if now < refusal.lapses}
 
 
 def sender_of(record: ConsumerRecord, decoder: Decoder) -> str:

@@ -3,9 +3,11 @@
 import json
 import signal
 import time
+from contextlib import closing
 
 from agent.core.answers import Answer
 from agent.recordings.assets import load_plant
+from agent.service.clients import make_producer
 from agent.service.operator.answering import send_answer
 from agent.service.plant.follower import read_plant
 from tests.support.agents import run_command
@@ -81,3 +83,20 @@ def test_the_plant_is_read_with_no_agent_running_and_follows_the_configuration(k
     wait_until(lambda: set(read_plant(kafka).machines) == {"new"}, "the sensors to move")
     wait_until(lambda: {name: one.answer for name, one in read_plant(kafka).sensors.items()} == sent, "the answers")
     assert [one.sensor for one in read_plant(kafka).members()[None]] == ["motor-nde"]
+
+
+def test_refused_frames_are_known_to_the_whole_group_until_they_are_mended(kafka, start_agent):
+    frames = frames_of(recordings((False, 9)), seconds=1.0)
+    send(kafka, [frame for frame in frames if frame.sensor != "pump-de"])
+    with closing(make_producer(kafka)) as producer:
+        for _ in range(3):
+            producer.send(kafka.frames_topic, b'{"samples": [0, 1]}', b"pump-de").get(30)
+    agent = start_agent(kafka, sensors=sensor_entries(MACHINE), worker=WORKER)
+    wait_committed(kafka)
+    wait_until(lambda: read_plant(kafka).refusals, "the refusal")
+    listed = run_command("status", "--config", agent.config).stdout
+    assert "pump-de: Its frames arrive, but are refused: no `rate`" in listed
+    wait_until(lambda: agent.metric("machine_state", state="healthy") == 1, "the machine to go by its other sensors")
+
+    send(kafka, [frame for frame in frames if frame.sensor == "pump-de"])
+    wait_until(lambda: not read_plant(kafka).refusals, "the refusal to be deleted")
