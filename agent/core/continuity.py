@@ -160,4 +160,4 @@ class Continuity:
 
 def _checksum(frame: Frame) -> int:
     identity = frame.time if frame.sequence is None else frame.sequence
-    return zlib.crc32(np.ascontiguousarray(frame.samples), zlib.crc32(f"{identity}{frame.axes}".encode()))
+    return zlib.crc32(np.ascontiguousarray(frame.samples).data, zlib.crc32(f"{identity}{frame.axes}".encode()))

@@ -10,6 +10,7 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from multiprocessing.process import BaseProcess
 
 from agent.config.sensors import SensorConfig
 from agent.recordings.entry import Entry
@@ -44,10 +45,10 @@ def _read(entry: Entry, config: SensorConfig) -> Recording | None:
 
 
 def _end_with_parent() -> None:
-    def wait() -> None:
+    def wait(parent: BaseProcess) -> None:
         parent.join()
         os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent gets it too
     if parent := multiprocessing.parent_process():
-        threading.Thread(target=wait, daemon=True).start()
+        threading.Thread(target=wait, args=[parent], daemon=True).start()

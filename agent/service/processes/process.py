@@ -122,7 +122,7 @@ class Process:
     def _refresh(self, method: str, note: Callable[[Any], None]) -> Callable[[], object]:
         """One question of a kind at a time, so that answers come in order and none pile up for a frozen process."""
 
-        def take(answer: Future[Any]) -> None:
+        def take(answered: threading.Event, answer: Future[Any]) -> None:
             if not answer.exception() and not self._has_last_word:
                 note(answer.result())
             answered.set()
@@ -133,7 +133,7 @@ class Process:
             answered, since = self._asked.get(method, (None, 0.0))
             if answered is None or answered.is_set():
                 answered, since = self._asked[method] = threading.Event(), time.monotonic()
-                self._link.call(method).add_done_callback(take)
+                self._link.call(method).add_done_callback(partial(take, answered))
         return lambda: answered.wait(since + PATIENCE - time.monotonic())
 
     def _note_report(self, report: Report) -> None:
