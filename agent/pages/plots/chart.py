@@ -81,7 +81,7 @@ def line_chart(
     kept = _extremes(ys)
     columns = np.rint((xs[kept] - x.low) / (x.high - x.low) * WIDTH)
     rows = np.rint((y.high - ys[kept]) / (y.high - y.low) * HEIGHT).clip(0, HEIGHT)
-    breaks = [] if pieces is None else np.flatnonzero(np.diff(pieces[kept])) + 1
+    breaks: list[int] = [] if pieces is None else (np.flatnonzero(np.diff(pieces[kept])) + 1).tolist()
     points = np.stack([columns, rows], axis=1).astype(int)
     lines = np.split(np.diff(points, axis=0, prepend=0), breaks)
     path = "".join("m" + " ".join(map(str, steps.ravel().tolist())) for steps in lines)

@@ -117,6 +117,13 @@ def test_a_rise_from_unbalance_blames_no_bearing():
     verdict = replace(shaken.verdict, condition="unbalance", condition_evidence=ConditionEvidence("velocity", 3.0))
     machine = judged([replace(shaken, verdict=verdict), quiet("b")])
     assert (machine.state, machine.damaged_at, machine.condition) == ("anomalous", (), "unbalance")
+    assert machine.reason.startswith("There is an alarm")
+
+
+def test_without_an_alarm_the_condition_leads_the_reason():
+    calm = quiet("a")
+    verdict = replace(calm.verdict, condition="unbalance", condition_evidence=ConditionEvidence("velocity", 3.0))
+    assert judged([replace(calm, verdict=verdict)]).reason.startswith("The vibration at a is high")
 
 
 @pytest.mark.parametrize(("band_hz", "damaged_at"), [((0.0, 375.0), ()), ((3000.0, 3375.0), ("a",))])
