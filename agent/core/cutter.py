@@ -38,6 +38,7 @@ class Looks(NamedTuple):
     mark: Mark
     axes: tuple[str, ...]
     looks: list[Look]
+    uncounted: float  # seconds that have passed, in long rests, beyond the looks' age
 
 
 Piece = Windows | Looks
@@ -136,7 +137,7 @@ class Cutter:
             if stretch.length == stretch.burst and stretch.number:
                 yield from self.flush()
             elif stretch.length >= boundary:
-                yield _looks(stretch, self.age)
+                yield _looks(stretch, self.age, self.credit.uncounted)
 
     def flush(self) -> Iterator[Piece]:
         """Yield the open vote and the open look, however short."""
@@ -148,7 +149,7 @@ class Cutter:
                 nothing = np.empty((len(stretch.axes), 0, 0), np.float32)
                 yield Windows(stretch.mark(stretch.length), stretch.axes, nothing, self.attention.votes, ends_vote=True)
         if stretch and stretch.chunks:
-            yield _looks(stretch, self.age)
+            yield _looks(stretch, self.age, self.credit.uncounted)
 
     def discard(self) -> None:
         """Drop the open look and the open vote."""
@@ -209,12 +210,12 @@ def _look_end(stretch: Stretch, rpm: float | None) -> int:
     return stretch.look_start + length
 
 
-def _looks(stretch: Stretch, age: float) -> Looks:
+def _looks(stretch: Stretch, age: float, uncounted: float) -> Looks:
     rows = np.concatenate(stretch.chunks, axis=1)
     speeds = np.array(stretch.speeds, np.float64) if stretch.speeds else None
     stretch.begin_look()
     looks = [Look(row, stretch.rate, stretch.unit, age, speeds, stretch.full_scale) for row in rows]
-    return Looks(stretch.mark(stretch.length), stretch.axes, looks)
+    return Looks(stretch.mark(stretch.length), stretch.axes, looks, uncounted)
 
 
 def _windows(

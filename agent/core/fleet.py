@@ -185,7 +185,7 @@ class Fleet:
         return events
 
     def _see(self, sight: _Sight) -> list[Event]:
-        sensor, (mark, axes, looks), measuring = sight
+        sensor, (mark, axes, looks, uncounted), measuring = sight
         self._unseen -= sum(look.samples.size for look in looks)
         # Measuring is pure, so a restart would fail on the same look: one odd signal must not stop the fleet.
         if error := measuring.exception():
@@ -194,7 +194,7 @@ class Fleet:
                 log.error("a look of sensor %r could not be measured and is skipped", sensor.id, exc_info=error)
             return []
         self.counts["looks"] += len(looks)
-        events = sensor.see(mark, axes, measuring.result(), looks[0].age, self._parameters)
+        events = sensor.see(mark, axes, measuring.result(), looks[0].age, self._parameters, uncounted=uncounted)
         self.sightings.note_look(sensor, sight.piece)
         self.on_looks(sensor, axes, measuring.result())
         return events

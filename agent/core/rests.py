@@ -5,7 +5,7 @@ does not, so no single pause is trusted far.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import median_high, median_low
 
 LONGEST_BURST = 120.0  # seconds; a sensor that sends for longer is continuous
@@ -16,6 +16,7 @@ _LONGEST_LONE_REST = 26 * _HOUR  # a longer one is not expected again until it h
 _ALIKE = 2  # a pause bears out another that is up to this many times as long
 _MOST_STRETCH = 3  # of two rests that disagree, the longer is believed up to this many times the shorter
 _LONGEST_CREDIT = 6 * _HOUR  # of one rest, that counts as time watched
+_RECENT = 4  # rests, among which an uneven schedule comes round again
 
 
 def usual_rest(pauses: Sequence[float]) -> float | None:
@@ -25,11 +26,6 @@ def usual_rest(pauses: Sequence[float]) -> float | None:
     if not rests:
         return None
     return min(median_high(rests), _MOST_STRETCH * median_low(rests))
-
-
-def time_for_each_watched(cadence: float | None) -> float:
-    """The seconds that pass for each of the sensor's age: more than one if its rests are too long to count in full."""
-    return max((cadence or 0.0) / _LONGEST_CREDIT, 1.0)
 
 
 def _came_twice(pause: float, pauses: Sequence[float]) -> bool:
@@ -42,6 +38,8 @@ class RestCredit:
 
     latest: float = 0.0  # seconds
     counted: bool = True
+    recent: list[float] = field(default_factory=list)  # the latest pauses, uncut
+    uncounted: float = 0.0  # in all, of rests that were too long to count in full
 
     def earn(self, pause: float) -> float:
         """The seconds that this pause adds to the sensor's age."""
@@ -51,4 +49,7 @@ class RestCredit:
         owed = self.latest if not self.counted and self.latest <= _ALIKE * rest else 0.0
         self.counted = rest <= _ALIKE * self.latest
         self.latest = rest
+        if self.counted:  # what is longer than any of late is an outage or a weekend
+            self.uncounted += max(min(pause, max(self.recent, default=0.0)) - rest, 0.0)
+        self.recent = [*self.recent, pause][-_RECENT:]
         return owed + rest if self.counted else owed

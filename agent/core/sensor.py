@@ -11,7 +11,6 @@ from agent.core.answers import Answer
 from agent.core.continuity import Continuity
 from agent.core.cutter import Cutter, Mark
 from agent.core.events import Event, answer_event, make_event
-from agent.core.rests import time_for_each_watched
 from agent.core.timeline import Timeline
 from agent.core.trend import Trend, trend_point
 from agent.core.view import SensorView, picture_of
@@ -19,7 +18,7 @@ from agent.diagnosis.conditions.axes import AxisCondition, with_condition, worst
 from agent.diagnosis.judge import Judge
 from agent.diagnosis.machine import Machine
 from agent.diagnosis.measure import Features
-from agent.diagnosis.outlook.forecast import most_pressing, slowed
+from agent.diagnosis.outlook.forecast import most_pressing
 from agent.diagnosis.parameters import Parameters
 from agent.diagnosis.verdict import STATES_BY_CONCERN, Condition, Levels, Status, Verdict
 from models.opinion import Opinion
@@ -68,11 +67,18 @@ class Sensor:
         return self._announce(mark)
 
     def see(
-        self, mark: Mark, axes: Sequence[str], measurements: Sequence[Features], age: float, parameters: Parameters
+        self,
+        mark: Mark,
+        axes: Sequence[str],
+        measurements: Sequence[Features],
+        age: float,
+        parameters: Parameters,
+        *,
+        uncounted: float = 0.0,
     ) -> list[Event]:
         for name, measurement in zip(axes, measurements, strict=True):
             axis = self._axis(name)
-            axis.judge.see(measurement, self.machine, parameters)
+            axis.judge.see(measurement, self.machine, parameters, uncounted=uncounted)
             axis.age = age
             axis.looks += 1
         self.axes = {name: axis for name, axis in self.axes.items() if age - axis.age < _AXIS_FORGOTTEN}
@@ -130,7 +136,7 @@ class Sensor:
         verdict = max(verdicts, key=_strength) if verdicts else Judge().verdict()
         if verdict.outlook:
             outlook = most_pressing(axis.judge.outlook.outlook for axis in axes.values() if axis.judge.status.severity)
-            verdict = replace(verdict, outlook=slowed(outlook, time_for_each_watched(self.cadence)))
+            verdict = replace(verdict, outlook=outlook)
         if worst:
             verdict = with_condition(verdict, worst)
         if verdict.levels and len(axes) > 1:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from agent.diagnosis import reasons
 from agent.diagnosis.conditions.context import context_of
 from agent.diagnosis.conditions.witness import ConditionWitness
-from agent.diagnosis.history.baseline import LEVEL, levels_of, resolution_of
+from agent.diagnosis.history.baseline import levels_of, resolution_of
 from agent.diagnosis.history.dismissal import Dismissal, Symptoms
 from agent.diagnosis.history.gain import Gain
 from agent.diagnosis.history.speed import Speedometer
@@ -50,7 +50,8 @@ class Judge:
 
     @property
     def alarmed(self) -> bool:
-        return self.classifier.alarmed or self.lines.alarm.on or self.baseline.alarm.on
+        back = self.outlook.dismissed and self.dismissal.grown.on  # needs no witness to find it a second time
+        return self.classifier.alarmed or self.lines.alarm.on or self.baseline.alarm.on or back
 
     @property
     def heading_for_alarm(self) -> bool:
@@ -60,7 +61,8 @@ class Judge:
     @property
     def amiss(self) -> bool:
         """Whether there is an alarm or a suspicion, or the start of one."""
-        return self.alarmed or self.heading_for_alarm or self.lines.suspect.on or self.lines.suspect.state.pending
+        suspect = self.lines.suspect.on or self.lines.suspect.state.pending or self.dismissal.doubt.on
+        return self.alarmed or self.heading_for_alarm or suspect
 
     @property
     def quiet(self) -> bool:
@@ -75,7 +77,10 @@ class Judge:
         if self.classifier.finding.value != finding:
             self._decide(parameters)
 
-    def see(self, look: Features, machine: Machine, parameters: Parameters = DEFAULTS) -> None:
+    def see(
+        self, look: Features, machine: Machine, parameters: Parameters = DEFAULTS, *, uncounted: float = 0.0
+    ) -> None:
+        """`uncounted` seconds have passed, in long rests, beyond the look's age."""
         if look.levels is None and look.flaw is None:
             return
         stub = look.seconds < parameters.stub_share * self.look_seconds  # the leftover end of a stretch
@@ -83,11 +88,12 @@ class Judge:
         if stub:
             return
         self._see_levels(look.levels, parameters)
+        elapsed = look.age + uncounted
         if look.vibration:
-            self._see_vibration(look, look.vibration, machine, parameters)
+            self._see_vibration(look, look.vibration, machine, parameters, elapsed=elapsed)
         else:
             self.activity.see(look, Falls(), parameters)
-            self._pause(look.age)
+            self._pause(look.age, elapsed=elapsed)
         self._decide(parameters)
 
     def conclude(self, parameters: Parameters = DEFAULTS) -> None:
@@ -136,7 +142,9 @@ class Judge:
         self.zone.observe(zone, needed=parameters.zone_looks)
         self.levels = levels and replace(levels, lasting_zone=self.zone.value)
 
-    def _see_vibration(self, look: Features, vibration: Vibration, machine: Machine, parameters: Parameters) -> None:
+    def _see_vibration(
+        self, look: Features, vibration: Vibration, machine: Machine, parameters: Parameters, *, elapsed: float
+    ) -> None:
         # 1. Put the look on the scale of the sensor's history.
         assert look.levels
         if not look.flaw:
@@ -148,7 +156,7 @@ class Judge:
         falls = self.baseline.falls(levels, resolution_of(vibration), speed=speed, parameters=parameters)
         self.activity.see(look, falls, parameters)
         if self.activity.stopped or self.activity.flaw.value not in (None, "saturated"):
-            self._pause(look.age)
+            self._pause(look.age, elapsed=elapsed)
             return
 
         # 3. Hear the witnesses. Lines can be read in a saturated signal, and in one that may be of rest.
@@ -156,8 +164,9 @@ class Judge:
         learnt = self.baseline.evidence.learnt == 1
         dismissed_unseen = self.dismissal.awaits_look
         running = self.baseline.running
+        critical = self.escalation.critical.pending
         dismissed = self.dismissal.see(
-            levels, resolution_of(vibration), speed=speed, now=running, parameters=parameters
+            levels, resolution_of(vibration), speed=speed, now=running, critical=critical, parameters=parameters
         )
         risen = self.lines.see(
             look,
@@ -198,31 +207,38 @@ class Judge:
         # 5. Name and grade what they found.
         if self.alarmed:
             self.lines.name_risen(risen, parameters)
+        self.outlook.course.pass_time(elapsed, running=surely_running)
         if surely_running:
             alarmed = self.alarmed or self.heading_for_alarm
             self.outlook.see(look, levels, speed=speed, alarmed=alarmed, parameters=parameters)
-        else:
-            self.outlook.pause(look.age)
-        if self.alarmed or self.lines.alarm.state.pending:
+        if self.alarmed or self._is_graded_unalarmed:
             self.escalation.see(
                 look.levels,
                 self.outlook.course.points,
-                level_db=float(levels[LEVEL]),
+                look_db=levels,
                 speed=speed,
                 rise_db=self.baseline.level_rise_db or 0.0,
-                of_bearing=others.alarmed,
+                of_bearing=others.alarmed or (self.outlook.dismissed and self.dismissal.of_bearing),
                 parameters=parameters,
             )
 
-    def _pause(self, age: float) -> None:
+    @property
+    def _is_graded_unalarmed(self) -> bool:
+        """An alarm is graded from its first sign, and under a dismissal, so that it comes back as bad as it is."""
+        return self.lines.alarm.state.pending or self.outlook.dismissed
+
+    def _pause(self, age: float, *, elapsed: float) -> None:
         self.baseline.pause()
         self.lines.pause(age)
-        self.outlook.pause(age)
+        self.outlook.course.pass_time(elapsed, running=False)
 
     def _make_normal(self, parameters: Parameters) -> None:
         for finding in (self.status.fault, self.classifier.finding.value, self.classifier.finding.pending):
             self.dismissal.shown.note_finding(finding)
-        self.dismissal.dismiss(parameters)
+        of_bearing = self.lines.alarm.on or self.classifier.alarmed
+        if self.alarmed:
+            self.outlook.dismiss()
+        self.dismissal.dismiss(of_bearing=of_bearing, critical=self.escalation.critical.value, parameters=parameters)
         for witness in (self.classifier, self.lines, self.baseline):
             witness.dismiss()
 
@@ -236,12 +252,12 @@ class Judge:
             self.baseline.forget_unsound()
             self.lines.part.set(None)
             self.lines.suspect.state.set(False)
-        if self.escalation.onset_db and not self.lines.alarm.state.pending:
+        if self.escalation.onset_db and not self._is_graded_unalarmed:
             self.escalation = Escalation()
         self.status = Status(self._state(self._without_alarm(parameters)))
 
     def _without_alarm(self, parameters: Parameters) -> State:
-        if self.lines.suspect.on:
+        if self.lines.suspect.on or self.dismissal.doubt.on:
             return "suspect"
         if self.classifier.vouches:
             return "healthy"

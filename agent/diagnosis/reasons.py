@@ -49,6 +49,8 @@ def give_reason(status: Status, testimony: Testimony) -> str:
         text = f"{PART_NAMES[fault]} damage: {_grounds(testimony)}" if fault else _grounds(testimony)
         text += "; it has grown since an alarm was dismissed" if testimony.dismissal.grown.on else ""
         text += f"; critical, as {testimony.escalation.why}" if severity == "critical" else ""
+    elif state == "suspect" and testimony.dismissal.doubt.on:
+        text = "the vibration has been above what was dismissed as normal here; more looks will tell if that lasts"
     elif state == "suspect":
         text = f"{_sign(testimony.lines)}; that is worth a look, but is too weak or unclear for an alarm"
     else:

@@ -57,6 +57,8 @@ def _cutter_from_format_1(old: format1.Cutter) -> stream.StoredCutter:
         stretch=_stretch_from_format_1(old.stretch) if old.stretch else None,
         latest_rest=old.rest or 0.0,
         rest_counted=True,
+        recent_rests=(),
+        uncounted_rest=0.0,
         bursts=(),
         attention=stream.store_attention(Attention()),
     )

@@ -79,6 +79,8 @@ class StoredCutter(Stored, frozen=True):
     stretch: StoredStretch | None
     latest_rest: float
     rest_counted: bool
+    recent_rests: tuple[float, ...]
+    uncounted_rest: float
     bursts: tuple[StoredBurst, ...]
     attention: StoredAttention
 
@@ -124,6 +126,8 @@ def store_cutter(cutter: Cutter) -> StoredCutter:
         stretch=_store_stretch(cutter.stretch) if cutter.stretch else None,
         latest_rest=cutter.credit.latest,
         rest_counted=cutter.credit.counted,
+        recent_rests=tuple(cutter.credit.recent),
+        uncounted_rest=cutter.credit.uncounted,
         bursts=tuple(_store_burst(burst) for burst in cutter.bursts.latest),
         attention=store_attention(cutter.attention),
     )
@@ -132,7 +136,7 @@ def store_cutter(cutter: Cutter) -> StoredCutter:
 def load_cutter(stored: StoredCutter) -> Cutter:
     return Cutter(
         stretch=_load_stretch(stored.stretch) if stored.stretch else None,
-        credit=RestCredit(latest=stored.latest_rest, counted=stored.rest_counted),
+        credit=RestCredit(stored.latest_rest, stored.rest_counted, list(stored.recent_rests), stored.uncounted_rest),
         bursts=Bursts([_load_burst(burst) for burst in stored.bursts]),
         attention=_load_attention(stored.attention),
     )

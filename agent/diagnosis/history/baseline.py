@@ -44,10 +44,15 @@ def levels_of(vibration: Vibration, *, gain_db: float = 0.0) -> np.ndarray:
     return levels
 
 
+def less_load_db(rise_db: float, *, low_rise_db: float, most_db: float) -> float:
+    """What is left of a rise once load is allowed for, which lifts the low end as much, where damage hardly shows."""
+    return float(rise_db - min(max(low_rise_db, 0.0), most_db))
+
+
 class Departure(NamedTuple):
     band: int  # that rose most
     rise_db: float
-    level_rise_db: float
+    level_rise_db: float  # less what may be load
     high: bool  # reason enough for an alarm
     raised: bool  # reason enough only if a row has risen too
     calm: bool
@@ -120,7 +125,8 @@ class Baseline:
         high = bool(reshaped or rings_more or more_impacts > 2 or beyond_load or far)
         raised = bool((bands - load > slight).any())
         calm = not high and more_impacts <= 1 and bool((bands < np.maximum(slight, plain / 2)).all())
-        return Departure(int(bands.argmax()), ordered[-1], float(rise[LEVEL]), high, raised, calm)
+        level_rise_db = less_load_db(rise[LEVEL], low_rise_db=rise[LOW], most_db=parameters.usual_load_db)
+        return Departure(int(bands.argmax()), ordered[-1], level_rise_db, high, raised, calm)
 
     def is_far_exceeded(self, levels: np.ndarray, *, speed: float, parameters: Parameters) -> bool:
         """Whether a look at any `speed` is beyond what warming up, load or speed could make of all that was seen."""

@@ -10,14 +10,14 @@ from functools import partial
 
 import numpy as np
 
-from agent.diagnosis.history.baseline import IMPULSIVENESS, LOW, Resolution
+from agent.diagnosis.history.baseline import Resolution
+from agent.diagnosis.history.ceiling import Ceiling
 from agent.diagnosis.history.known_rows import KnownRow, KnownRows
 from agent.diagnosis.history.speed import same_speed
 from agent.diagnosis.lines.rows import Row
 from agent.diagnosis.lines.signs import Kind, Sign
 from agent.diagnosis.parameters import Parameters
 from agent.diagnosis.persistence import Alarm
-from agent.diagnosis.signals.levels import BANDS
 from agent.diagnosis.witnesses.classifier import Finding
 
 _MOST_CEILINGS = 12
@@ -25,28 +25,8 @@ _SETTLED = 3  # times the looks that are averaged: a running mean is then within
 
 
 @dataclass
-class Ceiling:
-    """The levels that were reached at one speed, in the `COLUMNS` of a baseline."""
-
-    resolution: Resolution
-    speed: float
-    highest: np.ndarray  # in two looks on end, so that no knock lifts it
-    latest: np.ndarray
-
-    def excess_db(self, levels: np.ndarray, *, speed: float, parameters: Parameters) -> float:
-        """How far a look is past what counts as growth. Some load is allowed for, which lifts the low end too."""
-        rise = levels - self.highest
-        load_db = min(max(rise[LOW], 0.0), parameters.regrowth_db)
-        change = abs(math.log(speed / self.speed))
-        retuned_db = min(parameters.retuning_db * 100 * change, parameters.far_db - parameters.regrowth_db)
-        force_db = 40 * max(math.log10(speed / self.speed), 0.0)  # force grows as the square of the speed
-        louder_db = rise[:BANDS].max() - load_db - retuned_db - force_db - parameters.regrowth_db
-        return float(max(louder_db, rise[IMPULSIVENESS] - parameters.impulsiveness_rise_db))
-
-
-@dataclass
 class Symptoms:
-    """Each at the most that it reached."""
+    """Rows and impacts are each at the most that they reached."""
 
     rows: KnownRows = field(default_factory=KnownRows)
     impacts: dict[Kind, float] = field(default_factory=dict)  # the margin of each sign that is no row
@@ -65,21 +45,17 @@ class Symptoms:
         if finding and finding not in ("healthy", *self.findings):
             self.findings.append(finding)
 
-    def note_levels(self, levels: np.ndarray, resolution: Resolution, *, speed: float, parameters: Parameters) -> None:
-        levels = levels.astype(np.float32)
-        ceiling = self.nearest(resolution, speed)
-        if ceiling and same_speed(ceiling.speed, speed, parameters):
-            ceiling.highest = np.maximum(ceiling.highest, np.minimum(ceiling.latest, levels))
-            ceiling.latest = levels
+    def note_levels(
+        self, levels: np.ndarray, resolution: Resolution, *, speed: float, now: float, parameters: Parameters
+    ) -> None:
+        if ceiling := self.at(resolution, speed, parameters):
+            ceiling.note(levels, now=now)
         else:
-            self.add_ceiling(Ceiling(resolution, speed, np.full_like(levels, -np.inf), levels), parameters)
+            self._add_ceiling(Ceiling.of(levels, resolution, speed=speed, now=now))
 
-    def add_ceiling(self, ceiling: Ceiling, parameters: Parameters) -> None:
-        twin = self.nearest(ceiling.resolution, ceiling.speed)
-        if twin and same_speed(twin.speed, ceiling.speed, parameters):
-            twin.highest = np.maximum(twin.highest, ceiling.highest)
-        else:
-            self.ceilings = [*self.ceilings, ceiling][-_MOST_CEILINGS:]
+    def at(self, resolution: Resolution, speed: float, parameters: Parameters) -> Ceiling | None:
+        ceiling = self.nearest(resolution, speed)
+        return ceiling if ceiling and same_speed(ceiling.speed, speed, parameters) else None
 
     def nearest(self, resolution: Resolution, speed: float) -> Ceiling | None:
         comparable = (ceiling for ceiling in self.ceilings if ceiling.resolution == resolution)
@@ -93,8 +69,13 @@ class Symptoms:
         for finding in other.findings:
             self.note_finding(finding)
         for ceiling in other.ceilings:
-            ceiling.highest = np.maximum(ceiling.highest, ceiling.latest)  # the operator has seen the latest too
-            self.add_ceiling(ceiling, parameters)
+            twin = self.at(ceiling.resolution, ceiling.speed, parameters)
+            (twin or ceiling).fix(at_least=ceiling.levels)
+            if twin is None:
+                self._add_ceiling(ceiling)
+
+    def _add_ceiling(self, ceiling: Ceiling) -> None:
+        self.ceilings = [*self.ceilings, ceiling][-_MOST_CEILINGS:]
 
     def _note_impacts(self, kind: Kind, margin_db: float) -> None:
         self.impacts[kind] = max(self.impacts.get(kind, margin_db), margin_db)
@@ -105,6 +86,9 @@ class Dismissal:
     shown: Symptoms = field(default_factory=Symptoms)  # since the latest look with nothing amiss
     normal: Symptoms | None = None  # until something is dismissed, null
     grown: Alarm = field(default_factory=Alarm.quiet)  # the vibration, beyond what was called normal
+    doubt: Alarm = field(default_factory=Alarm.quiet)  # from the first look that says so
+    of_bearing: bool = False  # the lines or the classifier were alarmed
+    critical: bool = False  # the alarm was, when it was last dismissed
 
     @property
     def stands(self) -> bool:
@@ -120,27 +104,42 @@ class Dismissal:
         """Those of the classifier that raise no alarm."""
         return self.normal.findings if self.normal and self.stands else []
 
-    def dismiss(self, parameters: Parameters) -> None:
+    def dismiss(self, *, of_bearing: bool, critical: bool, parameters: Parameters) -> None:
         self.normal = self.normal or Symptoms()
         self.normal.absorb(self.shown, parameters)
-        self.shown, self.grown = Symptoms(), Alarm.quiet()
+        self.shown, self.grown, self.doubt = Symptoms(), Alarm.quiet(), Alarm.quiet()
+        self.of_bearing |= of_bearing
+        self.critical = critical
 
     def see(
-        self, levels: np.ndarray, resolution: Resolution, *, speed: float, now: float, parameters: Parameters
+        self,
+        levels: np.ndarray,
+        resolution: Resolution,
+        *,
+        speed: float,
+        now: float,
+        critical: bool,
+        parameters: Parameters,
     ) -> bool:
-        """Take in a look of the running machine. Returns whether its levels are within what was called normal."""
-        self.shown.note_levels(levels, resolution, speed=speed, parameters=parameters)
+        """Take in a look of the running machine. Returns whether its levels are within what was called normal.
+
+        It is `critical` if the alarm would be by now, had it been left open.
+        """
+        self.shown.note_levels(levels, resolution, speed=speed, now=now, parameters=parameters)
         if self.normal is None:
             return False
         ceiling = self.normal.nearest(resolution, speed)
         excess_db = ceiling.excess_db(levels, speed=speed, parameters=parameters) if ceiling else -math.inf
-        if excess_db <= 0 and not self.grown.on and not (ceiling and same_speed(ceiling.speed, speed, parameters)):
-            first = levels.astype(np.float32)  # of a speed that the alarm never saw
-            self.normal.add_ceiling(Ceiling(resolution, speed, first, first), parameters)
-        looks, calm = parameters.baseline_looks, excess_db < -parameters.rise_db
-        wait = min(now * parameters.share_of_running, parameters.longest_wait)
-        self.grown.observe(high=excess_db > 0, calm=calm, to_raise=looks, to_clear=looks, now=now, wait=wait)
-        return calm if self.grown.on else excess_db <= 0
+        newly_critical = critical and not self.critical
+        if newly_critical:  # so half the growth will do
+            excess_db += parameters.regrowth_db / 2
+        if excess_db <= 0 and not self.grown.on and not self.normal.at(resolution, speed, parameters):
+            # The alarm never saw this speed.
+            self.normal.note_levels(levels, resolution, speed=speed, now=now, parameters=parameters)
+        self._persist(
+            excess_db, urgent=newly_critical or excess_db > parameters.plain_rise_db, now=now, parameters=parameters
+        )
+        return excess_db < -parameters.rise_db if self.grown.on else excess_db <= 0
 
     def note_signs(self, signs: list[Sign], *, speed: float, parameters: Parameters) -> None:
         """A young row goes on rising as the spectra add up, with no growth of its cause: normal follows it that far."""
@@ -164,3 +163,10 @@ class Dismissal:
             return False
         reached_db = self.normal.impacts.get(sign.kind, -math.inf)
         return sign.margin_db < max(reached_db + parameters.growth_db, 0.0)
+
+    def _persist(self, excess_db: float, *, urgent: bool, now: float, parameters: Parameters) -> None:
+        looks, high, calm = parameters.baseline_looks, excess_db > 0, excess_db < -parameters.rise_db
+        wait = min(now * parameters.share_of_running, parameters.longest_wait)
+        to_raise = 2 if urgent else looks  # one look may be a knock, however loud
+        self.grown.observe(high=high, calm=calm, to_raise=to_raise, to_clear=looks, now=now, wait=wait)
+        self.doubt.observe(high=high, calm=not (high or self.grown.on), to_raise=1, to_clear=looks, now=now, wait=0.0)

@@ -58,12 +58,16 @@ class Course:
     latest: list[Height] = field(default_factory=list)
     points: list[Point] = field(default_factory=list)
     seconds: float = 0.0  # of running
-    age: float = 0.0  # the sensor's, at the latest look
+    age: float = 0.0  # the sensor's, plus its uncounted rests, at the latest look
     running: bool = True  # at that look
 
     @property
     def height(self) -> Height:
         return sorted(self.latest)[(len(self.latest) - 1) // 2] if self.latest else Height()
+
+    def has_subsided(self, parameters: Parameters) -> bool:
+        """Whether it rose plainly, and is back at the calm."""
+        return self.height.db < parameters.rise_db and any(one.db >= parameters.plain_rise_db for one in self.points)
 
     def see_calm(self, levels: np.ndarray, resolution: Resolution, *, speed: float, parameters: Parameters) -> None:
         """Remember how the machine is now, to measure an alarm from."""

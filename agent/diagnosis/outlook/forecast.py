@@ -14,25 +14,22 @@ _LEAST_LEFT_DB = 2.0  # a bearing that is past `end_db` and still turns has a li
 
 
 def give_outlook(points: Sequence[Point], parameters: Parameters) -> Outlook:
-    """The hours left are a range about the time in which the present growth would reach `end_db`."""
-    growth = find_growth(points, parameters)
-    if growth is None:
-        return Outlook("jumped") if has_jumped(points, parameters) else STEADY
-    doublings = max(parameters.end_db - points[-1].db, _LEAST_LEFT_DB) / DOUBLING_DB
-    earliest = parameters.earliest_share * doublings * growth.doubling_hours
-    return _growing(growth.doubling_hours, earliest, parameters.latest_over_earliest * earliest)
+    """From the course alone, whatever was said of it before."""
+    if growth := find_growth(points, parameters):
+        return outlook_of_growth(growth.doubling_hours, height_db=points[-1].db, parameters=parameters)
+    return Outlook("jumped") if has_jumped(points, parameters) else STEADY
+
+
+def outlook_of_growth(doubling_hours: float, *, height_db: float, parameters: Parameters) -> Outlook:
+    """The hours left are a range about the time in which that growth would reach `end_db`."""
+    doublings = max(parameters.end_db - height_db, _LEAST_LEFT_DB) / DOUBLING_DB
+    earliest = parameters.earliest_share * doublings * doubling_hours
+    return _growing(doubling_hours, earliest, parameters.latest_over_earliest * earliest)
 
 
 def most_pressing(outlooks: Iterable[Outlook]) -> Outlook:
     """The one with the earliest end, or else one that has jumped."""
     return min(outlooks, key=lambda one: (one.hours[0] if one.hours else math.inf, one.trend == "steady"))
-
-
-def slowed(outlook: Outlook, factor: float) -> Outlook:
-    """The outlook if that many hours truly passed for each that was counted."""
-    if not (outlook.doubling_hours and outlook.hours):
-        return outlook
-    return _growing(*(factor * hours for hours in (outlook.doubling_hours, *outlook.hours)))
 
 
 def _growing(doubling: float, earliest: float, latest: float) -> Outlook:

@@ -2,7 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from statistics import median_high
 
+import numpy as np
+
+from agent.diagnosis.history.baseline import LEVEL, LOW, less_load_db
 from agent.diagnosis.history.speed import same_speed
 from agent.diagnosis.outlook.course import CALM, Point
 from agent.diagnosis.outlook.growth import has_risen, has_surged
@@ -13,11 +17,12 @@ from agent.diagnosis.verdict import Levels
 
 @dataclass
 class Escalation:
-    """It lasts as long as the alarm. `why` is the latest reason for `critical`."""
+    """It lasts as long as the alarm, and goes on if that is dismissed. `why` is the latest reason for `critical`."""
 
     critical: Persistent[bool] = field(default_factory=lambda: Persistent.of(False))
     why: str = ""
     onset_db: list[float] = field(default_factory=list)  # the level of the first looks of the alarm
+    onset_low_db: list[float] = field(default_factory=list)  # and their low end, which shows the load
     onset_speed: float = 1.0
 
     def see(
@@ -25,13 +30,13 @@ class Escalation:
         levels: Levels,
         course: Sequence[Point],
         *,
-        level_db: float,
+        look_db: np.ndarray,
         speed: float,
         rise_db: float,
         of_bearing: bool,
         parameters: Parameters,
     ) -> None:
-        """`level_db` is at the gain of the sensor's history, and `rise_db` is over its baseline.
+        """`look_db` has the `COLUMNS` of the sensor's baseline, and `rise_db` is over that, less load.
 
         A rise that is not known to be `of_bearing`, as cavitation's is not, must go on growing or be loud.
         """
@@ -39,9 +44,7 @@ class Escalation:
             self.onset_speed = speed
         growth_db = rise_db if of_bearing else 0.0
         if same_speed(speed, self.onset_speed, parameters):
-            if len(self.onset_db) < parameters.baseline_looks:
-                self.onset_db.append(level_db)
-            growth_db = max(growth_db, level_db - sorted(self.onset_db)[len(self.onset_db) // 2])
+            growth_db = max(growth_db, self._since_onset_db(look_db, parameters))
 
         critical = self.critical.value
         leeway_db = parameters.plain_rise_db if critical else 0.0  # so that a level near a limit cannot flap
@@ -53,6 +56,14 @@ class Escalation:
 
     def conclude(self) -> None:
         self.critical.set(self.critical.value or self.critical.pending)
+
+    def _since_onset_db(self, look_db: np.ndarray, parameters: Parameters) -> float:
+        level_db, low_db = float(look_db[LEVEL]), float(look_db[LOW])
+        for onset, db in ((self.onset_db, level_db), (self.onset_low_db, low_db)):
+            if len(onset) < parameters.baseline_looks:
+                onset.append(db)
+        rise_db, low_rise_db = level_db - median_high(self.onset_db), low_db - median_high(self.onset_low_db)
+        return less_load_db(rise_db, low_rise_db=low_rise_db, most_db=parameters.usual_load_db)
 
 
 def _why_critical(

@@ -175,7 +175,7 @@ def _baseline(old: Old, rpm: float | None, *, sound: bool) -> structs.Baseline:
 
 def _escalation(old: Old, *, rpm: float | None) -> structs.Escalation:
     speed = old["onset_rpm"] / rpm if old["onset_rpm"] and rpm else 1.0
-    return structs.Escalation(_settled(bool(old["critical"])), old["critical"] or "", tuple(old["onset_db"]), speed)
+    return structs.Escalation(_settled(bool(old["critical"])), old["critical"] or "", tuple(old["onset_db"]), (), speed)
 
 
 def _timeline(trend: Old, status: structs.Status) -> structs.Timeline:

@@ -22,6 +22,10 @@ def store_outlook(witness: OutlookWitness) -> structs.Outlook:
         seconds=course.seconds,
         age=course.age,
         running=course.running,
+        grown_at=witness.grown_at,
+        grown_to_db=witness.grown_to_db,
+        looks_since=witness.looks_since,
+        dismissed=witness.dismissed,
     )
 
 
@@ -36,7 +40,8 @@ def load_outlook(stored: structs.Outlook | None) -> OutlookWitness:
         age=stored.age,
         running=stored.running,
     )
-    return OutlookWitness(course, Outlook(stored.trend, stored.doubling_hours, stored.hours))
+    outlook = Outlook(stored.trend, stored.doubling_hours, stored.hours)
+    return OutlookWitness(course, outlook, stored.grown_at, stored.grown_to_db, stored.looks_since, stored.dismissed)
 
 
 def _store_reference(reference: Reference) -> structs.Reference:

@@ -167,6 +167,7 @@ class Escalation(Stored, frozen=True):
     critical: Persistent[bool]
     why: str
     onset_db: tuple[float, ...]
+    onset_low_db: tuple[float, ...]
     onset_speed: float
 
 
@@ -190,13 +191,18 @@ class Outlook(Stored, frozen=True):
     seconds: float
     age: float
     running: bool
+    grown_at: float
+    grown_to_db: float
+    looks_since: int
+    dismissed: bool
 
 
 class Ceiling(Stored, frozen=True):
     rate: float
     segment: int
     speed: float
-    levels: StoredTable  # LEVEL_COLUMNS; the highest, then the latest
+    looks: StoredTable  # LEVEL_COLUMNS
+    times: tuple[float, ...]
 
 
 class Symptoms(Stored, frozen=True):
@@ -211,6 +217,9 @@ class Dismissal(Stored, frozen=True):
     shown: Symptoms
     normal: Symptoms | None
     grown: Alarm
+    doubt: Alarm
+    of_bearing: bool
+    critical: bool
 
 
 class ConditionEvidence(Stored, frozen=True):

@@ -108,6 +108,14 @@ def test_a_rest_of_months_counts_as_six_hours():
     assert age_after([0, 90 * 86400, 200 * 86400]) == pytest.approx(3 + 2 * 6 * 3600)
 
 
+@pytest.mark.parametrize("outage", [24, 72, 5000])
+def test_what_daily_rests_have_beyond_six_hours_is_kept_apart_and_an_outage_counts_as_one_of_them(outage):
+    cutter = Cutter()
+    for hour in np.cumsum([0, 24, 24, 24, outage, 24]):
+        cut(noise(12000), 12000, cutter=cutter, start=3600.0 * hour)
+    assert cutter.credit.uncounted == pytest.approx(4 * 18 * 3600, abs=10)  # the first rest had none to bear it out
+
+
 @pytest.mark.parametrize("leap", [1.8e9, 30 * 86400, 3600, -3600, -1.8e9])
 @pytest.mark.parametrize("before", [1, 2, 4])
 def test_a_leap_of_the_clock_is_no_time_watched(leap, before):

@@ -6,6 +6,7 @@ import pytest
 from agent.core.answers import Answer
 from agent.diagnosis.history.dismissal import Symptoms
 from simulator.synthetic.draw import random_machine
+from simulator.synthetic.machine import Cavitation
 from tests.support.judging import RPM, SOUND, Stream, damaged, impacts, rough, signal_of
 from tests.support.streams import cwru_tail
 
@@ -54,6 +55,63 @@ def test_a_dismissed_rise_keeps_the_baseline_and_is_back_only_while_it_is_higher
     assert stream.run(rough(15), 4).verdict.state == "anomalous"
     assert "grown since" in stream.verdict.reason
     assert stream.run(rough(9), 8).verdict.state == "healthy"
+
+
+def test_violent_growth_is_suspect_at_once_and_critical_by_the_second_look():
+    stream = learnt().run(OUTER, 4)
+    dismiss(stream)
+    assert stream.run(damaged("outer_race", 12), 1).verdict.state == "suspect"
+    assert "above what was dismissed" in stream.verdict.reason
+    assert stream.reconfigure().run(damaged("outer_race", 12), 1).sensor.status == ("fault", "outer_race", "critical")
+
+
+def test_one_loud_look_brings_no_dismissed_alarm_back():
+    stream = learnt().run(OUTER, 4)
+    dismiss(stream)
+    assert stream.run(rough(25, OUTER), 1).run(OUTER, 5).states == ["healthy", "suspect", "healthy"]
+
+
+def test_growth_that_lifts_the_low_end_too_is_not_all_put_down_to_load():
+    stream = learnt().run(damaged("outer_race", 8), 4)
+    dismiss(stream)
+    assert stream.run(damaged("outer_race", 8), 4, gain=10 ** (6 / 20)).states == ["healthy"]
+    assert stream.run(damaged("outer_race", 8), 4, gain=10 ** (7.6 / 20)).verdict.fault == "outer_race"
+
+
+@pytest.mark.parametrize(("noisy", "since"), [(2, 4), (10, 30)])
+def test_a_noise_that_has_passed_is_not_dismissed_along_with_the_damage(noisy, since):
+    stream = learnt().run(OUTER, 4).run(replace(OUTER, cavitation=Cavitation(0.8)), noisy).run(OUTER, since)
+    dismiss(stream)
+    assert stream.run(damaged("outer_race", 4.5), 4).verdict.fault == "outer_race"
+
+
+def test_a_noise_that_comes_and_goes_is_dismissed_though_it_is_quiet_just_then():
+    stream = learnt()
+    for _ in range(5):
+        stream.run(rough(12), 3).run(SOUND, 1)
+    assert stream.verdict.severity
+    dismiss(stream)
+    assert stream.run(rough(12), 5).states == ["healthy"]
+
+
+def test_a_dismissed_alarm_comes_back_as_bad_as_if_it_had_been_left_open():
+    left_open, dismissed = learnt(), learnt()
+    for burst in range(30):
+        for stream in (left_open, dismissed):
+            stream.run(damaged("outer_race", 2 ** (burst / 10)), 1)
+        if burst == 14:
+            assert dismissed.verdict.severity == "warning"
+            assert dismiss(dismissed).verdict.outlook is None
+    assert {status.severity for status in dismissed.statuses} == {None, "critical"}
+    assert dismissed.verdict.outlook == left_open.verdict.outlook
+    assert dismissed.verdict.outlook.trend == "growing"
+
+
+def test_a_fault_has_a_course_of_its_own_once_a_dismissed_noise_has_gone():
+    stream = learnt().run(rough(12), 5)
+    dismiss(stream)
+    assert stream.run(SOUND, 28).run(OUTER, 5).sensor.status == ("fault", "outer_race", "warning")
+    assert stream.sensor.axes[""].judge.outlook.course.seconds < 5 * 3600
 
 
 def test_damage_is_found_beside_a_dismissed_rise():
@@ -128,7 +186,13 @@ def test_a_repair_says_so_though_nothing_changes_and_ends_a_dismissal():
     answer = Answer("repaired", stream.time + 1, "spalled", "outer_race")
     data = json.loads(stream.fleet.answer("pump", answer).encode())["data"]
     assert (data["previous"], data["state"]) == ("unknown", "unknown")
-    assert data["answer"] == {"kind": "repaired", "time": answer.time, "note": "spalled", "found": "outer_race"}
+    assert data["answer"] == {
+        "kind": "repaired",
+        "time": answer.time,
+        "note": "spalled",
+        "found": "outer_race",
+        "maybe_elsewhere": False,
+    }
     assert stream.reconfigure().sensor.answer == answer
     assert (
         data["reason"]

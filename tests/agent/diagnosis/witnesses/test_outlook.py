@@ -51,6 +51,29 @@ def test_the_hours_are_true_ones_however_rare_the_bursts(hours):
     assert outlook.doubling_hours == pytest.approx(DOUBLING * hours, rel=0.25)
 
 
+def test_the_hours_do_not_swing_with_uneven_rests():
+    stream, doublings = learnt(), []
+    for burst, hours in enumerate(([6, 18] * 4 + [6, 66]) * 3):  # at 09:00 and 15:00 on weekdays
+        outlook = stream.run(growing(burst), 1, every=3600 * hours).reconfigure().verdict.outlook
+        doublings.append(outlook and outlook.doubling_hours)
+    assert doublings[-12:] == pytest.approx([DOUBLING * 12] * 12, rel=0.25)
+
+
+def test_growth_stands_through_a_lull_but_not_for_ever():
+    stream = grow(learnt())
+    for _ in range(4):
+        assert stream.run(growing(12), 1).reconfigure().verdict.outlook.trend == "growing"
+    assert stream.run(growing(12), 8).verdict.outlook.hours is None
+
+
+@pytest.mark.parametrize(("load_db", "severities"), [(5, {"warning"}), (12, {"warning", "critical"})])
+def test_the_usual_load_alone_makes_no_steady_fault_critical(load_db, severities):
+    stream, fault = learnt(), damaged("outer_race", 2.2)
+    for _ in range(2):
+        stream.run(fault, 4).run(fault, 4, gain=10 ** (load_db / 20))
+    assert {status.severity for status in stream.statuses[16:]} == severities
+
+
 @pytest.mark.parametrize(("running", "resting"), [(1, 1), (4, 8)])
 def test_stops_do_not_count_and_the_outlook_outlasts_them(running, resting):
     stream = learnt()
