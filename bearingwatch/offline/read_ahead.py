@@ -7,6 +7,7 @@ import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -22,18 +23,34 @@ _LARGEST = 4 * 2**20  # bytes; a larger file is better streamed
 
 
 def read_ahead(wanted: Iterable[tuple[Entry, SensorConfig]]) -> Iterator[Recording | None]:
-    """Each recording, in memory. None for one that is large or flawed, which the caller is to open as usual."""
+    """Each recording, in memory. None where the caller is to open it: it is large or flawed, or the process died."""
     pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=_end_with_parent)
-    reading: deque[Future[Recording | None]] = deque()
+    reading: deque[Future[Recording | None] | None] = deque()
     try:
         for entry, config in wanted:
-            reading.append(pool.submit(_read, entry, config))
+            reading.append(_submit(pool, entry, config))
             if len(reading) > _AHEAD:
-                yield reading.popleft().result()
-        while reading:
-            yield reading.popleft().result()
+                yield _result(reading.popleft())
+        yield from map(_result, reading)
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _submit(pool: ProcessPoolExecutor, entry: Entry, config: SensorConfig) -> Future[Recording | None] | None:
+    """The first call starts the process, which inherits the mask: Ctrl-C is for the parent alone."""
+    unblocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        return pool.submit(_read, entry, config)
+    except BrokenProcessPool:
+        return None
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, unblocked)
+
+
+def _result(reading: Future[Recording | None] | None) -> Recording | None:
+    with suppress(BrokenProcessPool):
+        return reading.result() if reading else None
+    return None
 
 
 def _read(entry: Entry, config: SensorConfig) -> Recording | None:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from agent.config.kafka import KafkaSettings
+from agent.service.processes.process import TUNING
 from benchmarks.bench import Bench, held_to
 from benchmarks.compare.loads import Load
 from models.errors import UserError
@@ -44,6 +45,8 @@ class Tree:
             del kafka["machines_topic"], kafka["evidence_topic"]
         else:
             environment["BEARINGWATCH_ASSETS"] = str(write_assets(bench.folder / f"{kafka['group']}.csv", load.names))
+        if cores == 1:  # it then works in its own process, and must not seem slower for lack of what the others get
+            environment |= TUNING
         with held_to(cores):
             agent = RunningAgent(
                 bench.folder, KafkaSettings(**kafka), program=_PROGRAM, env=environment, sensors=[load.config]

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -24,7 +25,8 @@ from agent.service.processes.report import Report
 PROGRAM = ["-c", "from agent.service.processes.child import main; main()"]
 PATIENCE = 2.0  # seconds to wait for an answer, before going by the last one
 _UNANSWERED = 5.0  # seconds after which the agent is not ready
-_TUNING = {
+_LAST_BREATH = 1.0  # seconds for one that is ending by itself, so that its own status is known
+TUNING = {
     "OPENBLAS_NUM_THREADS": "1",  # NumPy's own threads would only take turns with the other processes
     # Or glibc gives a look's arrays back to the system each time, and keeps a heap for each of the many threads.
     "MALLOC_MMAP_THRESHOLD_": str(4 * 2**20),
@@ -67,16 +69,18 @@ class Process:
         report, name = self._report, f"process {self.child.pid}"
         if self.ended.is_set():
             return replace(report, troubles={"group": "replacing a process"}, stalled=[], partitions=frozenset())
-        waited, stall_timeout = self._waited(), self.orders.settings.worker.stall_timeout
-        if waited > min(_UNANSWERED, stall_timeout):
-            report = replace(report, troubles=report.troubles | {name: f"{name} does not answer"})
-        if waited > stall_timeout:
-            report = replace(report, stalled=[*report.stalled, name])
+        if self.started and not self.answers:  # the group soon gives its partitions to the others
+            troubles = report.troubles | {name: f"{name} does not answer"}
+            return replace(report, troubles=troubles, partitions=frozenset())
         return report
 
     @property
     def answers(self) -> bool:
         return self.started and self._waited() <= _UNANSWERED
+
+    @property
+    def is_frozen(self) -> bool:
+        return self._waited() > self.orders.settings.worker.stall_timeout
 
     def refresh_report(self) -> Callable[[], object]:
         """Returns a function that waits for it, so that all processes can be asked at once."""
@@ -114,6 +118,8 @@ class Process:
         try:
             self._link.listen()
         finally:
+            with suppress(subprocess.TimeoutExpired):
+                self.child.wait(_LAST_BREATH)
             self.child.kill()  # it has no more to say, and must not outlive its place in the team
             self.child.wait()
             self.ended.set()
@@ -144,7 +150,7 @@ class Process:
 
 
 def _spawn() -> subprocess.Popen[bytes]:
-    environment = _TUNING | os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    environment = TUNING | os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     unblocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT, signal.SIGTERM])  # for it to inherit
     try:
         command = [sys.executable, "-P", *PROGRAM]

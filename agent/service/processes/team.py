@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from contextlib import suppress
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from kafka.admin import MemberToRemove
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 
 ALONE_FOR = 3600.0  # seconds after the latest frame without a key
 _CHECK = 2.0  # seconds between looks at the processes
+_ANSWER_WITHIN = 4.0  # seconds, for a page
 _MUSTER = 5.0  # seconds for which a process waits for the others before it joins the group
 _RESPITE = 1.0  # seconds before a process is replaced, so that one which dies at once does not take a core
 _UNSETTLED = {"models", "group", "state"}  # troubles during which a sensor may be between two processes
@@ -80,7 +82,8 @@ class Team:
         """A sensor stays while it passes from one process to another, so that its fault does not seem to clear."""
         processes = self._processes
         _wait_for([process.refresh_verdicts() for process in processes])
-        found = _join_verdicts(process.verdicts for process in processes)
+        # A frozen process's sensors are taken over, and it still holds their old verdicts.
+        found = _join_verdicts(process.verdicts for process in sorted(processes, key=attrgetter("answers")))
         if self._shown.keys() - found.keys() and not self._is_settled(processes):
             found = self._shown | found
         self._shown = found
@@ -89,10 +92,10 @@ class Team:
     def ask(self, question: Callable[..., _Answer], *arguments: Any) -> list[_Answer]:
         """The answer of each process to a method of `Watch` that is for any thread. A frozen one is left out."""
         asked: list[Future[list[_Answer]]] = [one.ask(question, *arguments) for one in self._processes if one.answers]
-        answers = []
+        answers, deadline = [], time.monotonic() + _ANSWER_WITHIN
         for answer in asked:
-            with suppress(Gone):
-                answers += answer.result()
+            with suppress(Gone, TimeoutError):
+                answers += answer.result(deadline - time.monotonic())
         return answers
 
     def _is_settled(self, processes: list[Process]) -> bool:
@@ -122,6 +125,9 @@ class Team:
         for process in self._processes:
             if process.failure:
                 raise process.failure
+            if process.is_frozen and not process.ended.is_set():
+                log.error("process %d has not answered for worker.stall_timeout, and is killed", process.child.pid)
+                process.child.kill()
             self._unkeyed_at = max(self._unkeyed_at, process.report.unkeyed_at)
         counts = [process.report.topic_partitions for process in self._processes]
         self._topic_partitions = max(counts, default=0) or self._topic_partitions
@@ -199,7 +205,8 @@ class Team:
     def _room(self, process: Process, held: int, wanted: int) -> int:
         """`worker.max_sensors` is for all processes together. What is granted counts until the process says more."""
         with self._changed:
-            others = sum(count for one, count in self._sensors.items() if not (one is process or one.ended.is_set()))
+            working = [one for one in self._sensors if one.answers and not one.ended.is_set()]
+            others = sum(self._sensors[one] for one in working if one is not process)
             free = max(self._settings.worker.max_sensors - others - held, 0)
             self._sensors[process] = held + min(wanted, free)
             return self._sensors[process]

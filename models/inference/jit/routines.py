@@ -28,6 +28,7 @@ _WORD = ir.IntType(8 * ctypes.sizeof(ctypes.c_void_p))
 _ELEMENTS = {np.float32: FLOAT, np.int32: INT}
 _C_TYPES: dict[ir.Type, Any] = {POINTER: ctypes.py_object, INT: ctypes.c_int32, FLOAT: ctypes.c_float}
 _C_CONTIGUOUS = 1
+_SWAPPED = ord(np.dtype(np.float32).newbyteorder().byteorder)
 
 
 class _Object(ctypes.Structure):
@@ -42,7 +43,12 @@ class _Object(ctypes.Structure):
 class _Dtype(_Object):
     """The start of `PyArray_Descr`, in numpy's C API."""
 
-    _fields_ = (("typeobj", ctypes.c_void_p),)
+    _fields_ = (
+        ("typeobj", ctypes.c_void_p),
+        ("kind", ctypes.c_char),
+        ("char", ctypes.c_char),
+        ("byteorder", ctypes.c_char),
+    )
 
 
 class _Ndarray(_Object):
@@ -125,7 +131,10 @@ def _unpack(array: ir.Value, kind: _Kind, *, refusal: int) -> Array:
 
     number, axes = kind
     require(_read(array, _Object.type.offset, _WORD), id(np.ndarray))
-    require(_read(_read(array, _Ndarray.descr.offset, POINTER), _Dtype.typeobj.offset, _WORD), id(number))
+    dtype = _read(array, _Ndarray.descr.offset, POINTER)
+    require(_read(dtype, _Dtype.typeobj.offset, _WORD), id(number))
+    order = _read(dtype, _Dtype.byteorder.offset, ir.IntType(8))
+    require(emit().icmp_unsigned("==", order, order.type(_SWAPPED)), False)
     require(_read(array, _Ndarray.nd.offset, INT), axes)
     require(emit().and_(_read(array, _Ndarray.flags.offset, INT), INT(_C_CONTIGUOUS)), _C_CONTIGUOUS)
     dimensions = _read(array, _Ndarray.dimensions.offset, POINTER)

@@ -1,5 +1,8 @@
+import multiprocessing
+
 import numpy as np
 
+from agent.config.sensors import SensorConfig
 from agent.recordings.entry import Entry
 from bearingwatch.offline import diagnoser, read_ahead
 from bearingwatch.offline.diagnoser import Diagnoser
@@ -32,3 +35,15 @@ def test_a_history_that_is_read_ahead_gives_the_same_results_notes_and_errors(tm
     monkeypatch.setattr(read_ahead, "_AHEAD", 3)
     assert outcomes(entries) == expected
     assert {entry.path.stem for entry in opened} == {"flawed", "missing"}
+
+
+def test_the_caller_opens_the_rest_if_the_reading_process_dies(tmp_path):
+    np.save(path := tmp_path / "burst.npy", np.zeros(1000))
+    before = set(multiprocessing.active_children())
+    recordings = read_ahead.read_ahead([(Entry(path, rate=12000), SensorConfig())] * 100)
+    assert next(recordings)
+    (reader,) = set(multiprocessing.active_children()) - before
+    reader.kill()
+    reader.join()
+    rest = list(recordings)
+    assert len(rest) == 99 and rest[-1] is None

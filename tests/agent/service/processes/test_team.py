@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import cycle
 from pathlib import Path
@@ -113,7 +114,7 @@ def test_frames_without_a_key_bring_static_members_down_to_one_process(data, kaf
 def test_processes_follow_the_partitions_share_max_sensors_and_end_with_the_agent(data, real_kafka, start_agent):
     kafka = real_kafka
     create_topic(kafka, kafka.frames_topic, partitions=1)
-    agent = start_agent(kafka, worker=TWO | {"max_sensors": 7, "stall_timeout": 5}).wait_ready()
+    agent = start_agent(kafka, worker=TWO | {"max_sensors": 7, "stall_timeout": 8}).wait_ready()
     assert f"running 1 of 2 possible processes: each needs a partition, and {kafka.frames_topic} has 1" in agent.log
     with closing(make_admin(kafka)) as admin:
         admin.create_partitions({kafka.frames_topic: 4})
@@ -124,14 +125,18 @@ def test_processes_follow_the_partitions_share_max_sensors_and_end_with_the_agen
     wait_committed(kafka)
     assert (len(agent.states()), agent.metric("frames_rejected_total", reason="too_many_sensors")) == (7, 10)
 
-    frozen, _ = children = agent.children()
+    frozen, _ = agent.children()
     os.kill(frozen, signal.SIGSTOP)
     try:
-        wait_until(lambda: agent.get("/healthz") == (503, f"the process {frozen} is stuck\n"), "/healthz to fail")
-        assert (agent.get("/readyz")[0], len(agent.states())) == (503, 7)
-        assert agent.get("/")[0] == 200
+        with ThreadPoolExecutor(1) as browser:
+            page = browser.submit(agent.get, "/?sensor=pump-0/de")
+            wait_until(lambda: f"process {frozen} does not answer" in agent.get("/readyz")[1], "/readyz to fail")
+            assert (len(agent.states()), page.result()[0]) == (7, 200)
+        wait_until(lambda: frozen not in agent.children() and len(agent.children()) == 2, "it to be replaced")
     finally:
-        os.kill(frozen, signal.SIGCONT)
+        if is_running(frozen):
+            os.kill(frozen, signal.SIGCONT)
+    children = agent.children()
     agent.stop(signal.SIGKILL)
     wait_until(lambda: not any(map(is_running, children)), "its processes to end", timeout=10)
 

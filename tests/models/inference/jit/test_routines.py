@@ -21,7 +21,14 @@ def test_one_routine_takes_any_shape(shape):
 
 
 @pytest.mark.parametrize(
-    "table", [np.ones((2, 3)), np.ones(6, np.float32), np.ones((2, 6), np.float32)[:, ::2], [[1.0] * 3] * 2]
+    "table",
+    [
+        np.ones((2, 3)),
+        np.ones(6, np.float32),
+        np.ones((2, 6), np.float32)[:, ::2],
+        [[1.0] * 3] * 2,
+        np.ones((2, 3), np.dtype("f4").newbyteorder()),
+    ],
 )
 def test_anything_but_the_declared_array_is_refused(table):
     with pytest.raises(ValueError, match="table must be a contiguous array of float32 with 2 axes"):
