@@ -62,7 +62,8 @@ def test_a_killed_process_is_replaced_and_nothing_is_lost_or_counted_down(data, 
     send(kafka, before)
     agent.wait_frames(len(before))
     assert agent.metric("frames_total") == agent.metric("window_latency_seconds_count") == len(before)
-    assert (len(agent.states()), len(agent.samples("consumer_lag_frames"))) == (8, 4)
+    assert len(agent.states()) == 8
+    wait_until(lambda: len(agent.samples("consumer_lag_frames")) == 4, "the lag of every partition")
     assert all(agent.get(f"/?sensor={sensor}")[0] == 200 for sensor in agent.states())
     subprocess.run(["promtool", "check", "metrics"], input=agent.get("/metrics")[1], text=True, check=True)
 
