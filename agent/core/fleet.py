@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from agent.config.sensors import SensorConfig
 from agent.core.answers import Answer
-from agent.core.cutter import Looks, Piece
+from agent.core.cutting.cutter import Looks, Piece
 from agent.core.events import Event
 from agent.core.evidence.sighting import Sightings
 from agent.core.frames.frame import Frame

@@ -8,8 +8,8 @@ import numpy as np
 
 from agent.config import limits
 from agent.core.answers import Answer
-from agent.core.continuity import Continuity
-from agent.core.cutter import Cutter, Mark
+from agent.core.cutting.continuity import Continuity
+from agent.core.cutting.cutter import Cutter, Mark
 from agent.core.events import Event, answer_event, make_event
 from agent.core.timeline import Timeline
 from agent.core.trend import Trend, trend_point

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent.core.cutter import Windows
+from agent.core.cutting.cutter import Windows
 from agent.core.sensor import Scored, Sensor
 from models.inference import Classifier
 from models.opinion import Opinion

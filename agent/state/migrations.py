@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from agent.core.attention import Attention
+from agent.core.cutting.attention import Attention
 from agent.core.sensor import Scored
 from agent.state import diagnosis, format1, stream
 from agent.state.head import Head

@@ -7,13 +7,13 @@ from typing import Literal
 
 import numpy as np
 
-from agent.core.attention import Attention
-from agent.core.bursts import Burst, Bursts, Kind
-from agent.core.continuity import Continuity
-from agent.core.cutter import Cutter, Stretch
-from agent.core.rests import RestCredit
+from agent.core.cutting.attention import Attention
+from agent.core.cutting.bursts import Burst, Bursts, Kind
+from agent.core.cutting.continuity import Continuity
+from agent.core.cutting.cutter import Cutter, Stretch
+from agent.core.cutting.rests import RestCredit
+from agent.core.cutting.windows import Windower
 from agent.core.sensor import Scored
-from agent.core.windows import Windower
 from agent.state.schema import Stored, StoredArray, StoredTable, load_array, load_table, store_array, store_table
 
 SPEED_COLUMNS = ("sample", "rpm")

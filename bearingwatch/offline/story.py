@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from agent.core.cutter import samples_in_look
+from agent.core.cutting.cutter import samples_in_look
 from agent.core.events import Event
 from agent.core.evidence.waveform import Moment, Waveform
 from agent.core.frames.frame import Frame

@@ -18,6 +18,7 @@ def time_pages(agent: RunningAgent) -> Iterator[tuple[str, float]]:
         assert status == 200, f"{path} answered {status}"
         return time.perf_counter() - start
 
+    yield "GET / for the first time", seconds("/")
     for path in _PAGES:
         yield f"GET {path}", statistics.median(seconds(path) for _ in range(3))
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from safetensors import safe_open
 
-from agent.core.windows import Windower
+from agent.core.cutting.windows import Windower
 from models.file import load_model, save_model
 from models.inference import load_classifier
 from models.opinion import form_opinion

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from agent.core.answers import Answer
-from agent.core.cutter import Looks, Mark
+from agent.core.cutting.cutter import Looks, Mark
 from agent.core.evidence.waveform import Waveform
 from agent.core.sensor import Sensor
 from agent.diagnosis.judge import Judge

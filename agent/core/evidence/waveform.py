@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from agent.core.cutter import Looks, Stretch
+from agent.core.cutting.cutter import Looks, Stretch
 from agent.diagnosis.verdict import Verdict
 
 Moment = Literal["now", "alarm", "healthy"]

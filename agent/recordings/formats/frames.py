@@ -9,7 +9,7 @@ import numpy as np
 
 from agent.config import limits
 from agent.config.sensors import SensorConfig
-from agent.core.continuity import Continuity
+from agent.core.cutting.continuity import Continuity
 from agent.core.frames.decode import Decoder
 from agent.core.frames.frame import Frame
 from agent.core.frames.rejected import Rejected

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from agent.core.bursts import Kind
-from agent.core.cutter import Stretch, samples_in_look
+from agent.core.cutting.bursts import Kind
+from agent.core.cutting.cutter import Stretch, samples_in_look
 from agent.core.frames.decode import Decoder, sensor_of
 from agent.core.frames.frame import Frame
 from agent.service.checkpoints.store import Store

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from kafka.consumer.fetcher import ConsumerRecord
 
-from agent.core.cutter import Stretch
+from agent.core.cutting.cutter import Stretch
 from agent.state.head import FrameSpan, OpenLook, checksum, encode_samples
 
 # These bound what a takeover reads again, for which every sensor of the agent waits.

@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from agent.config.settings import Settings
-from agent.core.continuity import Continuity
+from agent.core.cutting.continuity import Continuity
 from agent.core.frames.decode import Decoder, sensor_of
 from agent.core.frames.frame import Frame
 from agent.core.frames.rejected import Rejected

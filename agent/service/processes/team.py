@@ -23,6 +23,7 @@ from agent.service.processes.link import Gone
 from agent.service.processes.member import STOP_WITHIN
 from agent.service.processes.process import Process
 from agent.service.processes.report import Report, join_meters, join_reports, lasting
+from models.file import load_model
 
 log = logging.getLogger(__name__)
 
@@ -108,6 +109,8 @@ class Team:
 
     def _supervise(self, stopping: threading.Event) -> None:
         try:
+            for name in self._settings.models:
+                load_model(name)  # a bad one is told at once, and not after the wait for a broker
             self._gpu = gpu_classifiers(self._settings, threads=self._cores)
             self._topic_partitions, self._embedded = survey(self._settings.kafka)
             while not stopping.is_set():

@@ -8,10 +8,10 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from agent.core.bursts import SHORTEST_REST
-from agent.core.continuity import LONGEST_FIRST_BURST
+from agent.core.cutting.bursts import SHORTEST_REST
+from agent.core.cutting.continuity import LONGEST_FIRST_BURST
+from agent.core.cutting.rests import LONGEST_BURST
 from agent.core.frames.frame import Frame
-from agent.core.rests import LONGEST_BURST
 from agent.core.sensor import Sensor
 from agent.state.place import Place
 

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from agent.core.continuity import Continuity
+from agent.core.cutting.continuity import Continuity
 from agent.recordings.entry import Entry
 from models.errors import UserError
 from simulator.replay.schedule import Take, Track, schedule

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.core.attention import Attention
-from agent.core.cutter import Cutter, Looks, Windows
+from agent.core.cutting.attention import Attention
+from agent.core.cutting.cutter import Cutter, Looks, Windows
 from agent.core.frames.frame import Frame
 from agent.diagnosis.look import look_length
 from models.card import blank_card

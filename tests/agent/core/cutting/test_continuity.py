@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from agent.core.continuity import Continuity
+from agent.core.cutting.continuity import Continuity
 from agent.core.frames.frame import Frame
 
 

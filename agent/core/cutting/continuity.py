@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
+from agent.core.cutting.rests import LONGEST_BURST, usual_rest
 from agent.core.frames.frame import Frame
-from agent.core.rests import LONGEST_BURST, usual_rest
 
 Step = Literal["first", "next", "gap", "restart", "repeat", "out_of_order"]
 

@@ -7,11 +7,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from agent.config.units import to_g
-from agent.core.attention import Attention
-from agent.core.bursts import SHORTEST_REST, Burst, Bursts, Kind
+from agent.core.cutting.attention import Attention
+from agent.core.cutting.bursts import SHORTEST_REST, Burst, Bursts, Kind
+from agent.core.cutting.rests import LONGEST_BURST, RestCredit
+from agent.core.cutting.windows import MOST_UPSAMPLING, Windower
 from agent.core.frames.frame import Frame
-from agent.core.rests import LONGEST_BURST, RestCredit
-from agent.core.windows import MOST_UPSAMPLING, Windower
 from agent.diagnosis.look import LONGEST_LOOK, Look, look_length
 from models.card import Card
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from agent.config.sensors import SensorConfig
-from agent.core.attention import SPACING
+from agent.core.cutting.attention import SPACING
 from agent.core.fleet import Fleet
 from agent.core.frames.frame import Frame
 from agent.core.voting import QueuedClassifier

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from agent.core.polyphase import convert
+from agent.core.cutting.polyphase import convert
 from models.card import Lowpass
 from models.resampling import conversion
 

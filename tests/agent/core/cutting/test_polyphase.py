@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agent.core.polyphase import convert
+from agent.core.cutting.polyphase import convert
 from models.card import LOWPASS
 from models.resampling import conversion
 
