@@ -23,6 +23,7 @@ from agent.service.worker.watch import Watch
 log = logging.getLogger(__name__)
 
 _MOST_PAGES = 64  # that are made at once
+_LARGE_PLANT = 1_000  # sensors
 
 
 class Agent:
@@ -44,6 +45,7 @@ class Agent:
         """Raises UserError for what no retry will mend."""
         threading.Thread(target=self._server.serve_forever, name="http", daemon=True).start()
         threading.Thread(target=self._board.run, args=[self._stopping], name="board", daemon=True).start()
+        threading.Thread(target=self._rehearse_page, name="rehearsal", daemon=True).start()
         log.info("serving http://%s/", self.address)
         try:
             self._members.run(self._stopping)
@@ -89,6 +91,13 @@ class Agent:
         if latest := list(filter(None, self._members.ask(Watch.waveform, sensor))):
             waveforms["now"] = max(latest, key=lambda waveform: waveform.time)
         return waveforms
+
+    def _rehearse_page(self) -> None:
+        """The first page compiles and connects, and lists every sensor. For a large plant that is too long a wait."""
+        while not self._stopping.wait(5.0):
+            if (plant := self.plant()) and len(plant.sensors) >= _LARGE_PLANT:
+                self._status_page.respond("/", {})
+                return
 
     def _route(self, path: str, query: dict[str, str]) -> Response:
         if path == "/metrics":
