@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 _TURN = 0.5  # seconds
 _RETRY = 2.0
-_LATE = 120.0
+_LATE = 120.0  # seconds more for a summary that is due
 _NO_TOPIC_RETRY = 10.0
 
 
@@ -105,9 +105,8 @@ class Board:
                 if self.plant and 0 in self._share[0]:
                     self._write(ledger.take_ended_refusals(self.plant, now=time.time()), stopping)
                 news = follower.poll(seconds=_TURN)
-                stopping.wait(
-                    began + _TURN / 2 - time.monotonic()
-                )  # so that a large plant is not copied for each record
+                # So that a large plant is not copied for each record.
+                stopping.wait(began + _TURN / 2 - time.monotonic())
 
     def _patience(self, summary: Summary) -> float:
         """Seconds within which a sensor has another summary, if only to say that it is silent."""
@@ -145,13 +144,14 @@ class Board:
         if verdict == before.verdict:
             return before
         announced, count = before.announced, before.events
-        if standing_of(verdict) != announced and not verdict.waiting_for:
+        standing = standing_of(verdict)
+        if standing.damage != announced.damage or (standing != announced and not verdict.waiting_for):
             at = max((one.time for one in sensors if one.time is not None), default=time.time())
             event = encode_event(verdict, previous=announced, number=count, time=at, group=self._kafka.group)
             events.append(event_record(self._kafka, name, event))
             level = logging.INFO if verdict.severity or announced.severity else logging.DEBUG
             log.log(level, "machine %r: %s. %s", name, verdict.state, verdict.reason)
-            announced, count = standing_of(verdict), count + 1
+            announced, count = standing, count + 1
         return MachineRecord(revision=before.revision + 1, events=count, announced=announced, verdict=verdict)
 
     def _write(self, records: list[Record], stopping: threading.Event) -> None:
