@@ -7,9 +7,9 @@ INSTALL := $(BIN)/uv pip install --python $(BIN)/python
 demo: .venv/installed-small
 	$(BIN)/bearingwatch demo $(ARGS)
 
-# In two processes, because the tests of the service mostly wait for Kafka.
+# In three processes, because the tests of the service mostly wait for Kafka. NumPy's own threads would only spin.
 test: .venv/installed
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(ARGS)
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 lint: .venv/installed
 	$(BIN)/ruff check .

@@ -34,6 +34,11 @@ def known_partitions(consumer: Any, topic: str) -> set[int]:
     return consumer._cluster.partitions_for_topic(topic) or set()
 
 
+def request_rejoin(consumer: Any) -> None:
+    """The library should do so itself when a topic gains partitions, but can miss those that come just after a join."""
+    consumer._coordinator.request_rejoin()
+
+
 async def _list_offsets_at_leaders(fetcher: Any, timestamps: dict) -> tuple[dict, set]:
     """The library keeps asking a broker that is no longer the leader. This error makes it look for the new one."""
     offsets, refused = await _list_offsets(fetcher, timestamps)

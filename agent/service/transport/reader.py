@@ -25,7 +25,7 @@ from agent.service.health import Health
 from agent.service.metrics import Meters
 from agent.service.transport.dozing import Dozing
 from agent.service.transport.inbox import Inbox
-from agent.service.transport.patches import known_partitions
+from agent.service.transport.patches import known_partitions, request_rejoin
 from models.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -118,6 +118,8 @@ class Reader(ConsumerRebalanceListener):
         lingered = 0.0
         if joined:
             self._health.clear("group")
+            if len(known_partitions(self._consumer, self._kafka.frames_topic)) > self.topic_partitions:
+                request_rejoin(self._consumer)
             self._pause_full_partitions()
             if self._commits and not self._committing:
                 self._send_commits()

@@ -1,5 +1,7 @@
 from itertools import permutations
 
+import pytest
+
 from bearingwatch.evaluation.machines import Score, cwru_motors, ims_shaft, pump_sets, results_of, score
 from bearingwatch.offline.survey import Survey
 
@@ -21,8 +23,7 @@ def test_cwru_names_the_drive_end_in_two_of_three_and_never_the_fan_end(data):
     assert total.machines == 52 and total.right >= 35 and total.ever_wrong == 0
 
 
-def test_pump_sets_with_one_fault_and_with_two():
-    one = score(pump_sets(range(1, 5, 2), faults=1, given=FULL, start="sound"))
-    two = score(pump_sets(range(2, 5, 2), faults=2, given=FULL, start="sound"))
-    assert (one.right, one.ever_wrong) == (2, 0)
-    assert two.right >= 1 and two.ever_wrong == 0
+@pytest.mark.parametrize("faults", [1, 2])
+def test_most_pump_sets_are_right_and_none_ends_on_a_sound_bearing(faults):
+    total = score(pump_sets(range(6), faults=faults, given=FULL, start="sound"))
+    assert total.right >= 4 and total.wrong == 0

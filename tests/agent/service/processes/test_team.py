@@ -126,11 +126,11 @@ def test_processes_follow_the_partitions_share_max_sensors_and_end_with_the_agen
     wait_committed(kafka)
     assert (len(agent.states()), agent.metric("frames_rejected_total", reason="too_many_sensors")) == (7, 10)
 
-    frozen, _ = agent.children()
+    watched, (frozen, _) = min(agent.states()), agent.children()
     os.kill(frozen, signal.SIGSTOP)
     try:
         with ThreadPoolExecutor(1) as browser:
-            page = browser.submit(agent.get, "/?sensor=pump-0/de")
+            page = browser.submit(agent.get, f"/?sensor={watched}")
             wait_until(lambda: f"process {frozen} does not answer" in agent.get("/readyz")[1], "/readyz to fail")
             assert (len(agent.states()), page.result()[0]) == (7, 200)
         wait_until(lambda: frozen not in agent.children() and len(agent.children()) == 2, "it to be replaced")
