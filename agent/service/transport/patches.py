@@ -34,9 +34,14 @@ def known_partitions(consumer: Any, topic: str) -> set[int]:
     return consumer._cluster.partitions_for_topic(topic) or set()
 
 
-def request_rejoin(consumer: Any) -> None:
-    """The library should do so itself when a topic gains partitions, but can miss those that come just after a join."""
-    consumer._coordinator.request_rejoin()
+def keep_joining(consumer: Any) -> None:
+    """For a consumer that is not in its group.
+
+    A join for a topic's new partitions stops being wanted once the leader has dealt them out. If a poll ends just then,
+    the library never takes up the result.
+    """
+    if not consumer._coordinator.need_rejoin():
+        consumer._coordinator.request_rejoin()
 
 
 async def _list_offsets_at_leaders(fetcher: Any, timestamps: dict) -> tuple[dict, set]:

@@ -5,6 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -25,7 +26,7 @@ from agent.service.health import Health
 from agent.service.metrics import Meters
 from agent.service.transport.dozing import Dozing
 from agent.service.transport.inbox import Inbox
-from agent.service.transport.patches import known_partitions, request_rejoin
+from agent.service.transport.patches import keep_joining, known_partitions
 from models.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -118,8 +119,6 @@ class Reader(ConsumerRebalanceListener):
         lingered = 0.0
         if joined:
             self._health.clear("group")
-            if len(known_partitions(self._consumer, self._kafka.frames_topic)) > self.topic_partitions:
-                request_rejoin(self._consumer)
             self._pause_full_partitions()
             if self._commits and not self._committing:
                 self._send_commits()
@@ -128,6 +127,7 @@ class Reader(ConsumerRebalanceListener):
         else:
             self._health.report("group", f"joining the group {self._kafka.group}")
             self._dozing.stir()
+            keep_joining(self._consumer)
         # A join that completes between two polls is thrown away, so poll long and back to back until it has.
         polled = self._poll(250 if joined else 1_000, stopping)
         arrived = time.monotonic() - lingered
@@ -136,11 +136,17 @@ class Reader(ConsumerRebalanceListener):
             if end is not None and (records or end != self._fetched.get(partition)):
                 fetched = records[-1].offset + 1 if records else None
                 # Transaction markers take up offsets too, so only the consumer knows how far it is.
-                fetched = end if fetched == end else self._consumer.position(partition, timeout_ms=0) or fetched or 0
+                fetched = end if fetched == end else self._position(partition) or fetched or 0
                 self._fetched[partition] = fetched
                 self._inbox.put(partition.partition, records, fetched=fetched, more=fetched < end, at=arrived)
         if polled:
             self._inbox.announce()
+
+    def _position(self, partition: TopicPartition) -> int | None:
+        """Null while any partition has yet to get its first offset, which the next poll sees to."""
+        with suppress(NoOffsetForPartitionError):
+            return self._consumer.position(partition, timeout_ms=0)
+        return None
 
     def _poll(self, timeout_ms: int, stopping: threading.Event) -> dict:
         try:
