@@ -36,9 +36,10 @@ def catch_up(agent: RunningAgent, load: Load, *, limit: float) -> CatchUp:
     start, spent, first = time.perf_counter(), cpu_seconds(agent), _frames_done(agent, load)
     frames, seconds, wanted = first, 0.0, load.sensors * load.frames
     while frames < wanted and seconds < limit:
-        # A scrape takes the agent's time, so there are few until the end is near.
+        # A scrape takes the agent's time, so there are few until the end is near. An early guess at that is far out.
         remaining = (wanted - frames) * seconds / (frames - first) if frames > first else 2.0
-        time.sleep(min(max(min(remaining, limit - seconds) / 2, 0.1 + load.sensors / 20_000), 15.0))
+        longest = min(remaining, limit - seconds, seconds) / 3
+        time.sleep(max(longest, 0.1 + load.sensors / 20_000))
         seconds, frames = time.perf_counter() - start, _frames_done(agent, load)
     spent = cpu_seconds(agent) - spent
     return CatchUp(frames - first, seconds, spent, counter(agent, "windows_total"), peak_memory(agent))
