@@ -7,7 +7,7 @@ so the events depend on neither batching nor timing.
 import logging
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future
 from typing import NamedTuple
 
 from agent.config.sensors import SensorConfig
@@ -34,7 +34,8 @@ _COUNTED_AS = {"gap": "gaps", "repeat": "repeats", "out_of_order": "out_of_order
 class _Sight(NamedTuple):
     sensor: Sensor
     piece: Looks
-    measuring: Future[list[Features]]
+    machine: Machine
+    measuring: Future[list[Features]] | None  # null where the fleet's own thread is to measure it
 
 
 class Fleet:
@@ -49,7 +50,10 @@ class Fleet:
         parameters: Parameters = DEFAULTS,
         measure: Measure = measure,
     ) -> None:
-        """An evaluation may try other `parameters`, with a `measure` that remembers its results."""
+        """Without an `executor`, looks are measured as they are collected: on one core, threads only cost.
+
+        An evaluation may try other `parameters`, with a `measure` that remembers its results.
+        """
         self.sensors: dict[str, Sensor] = {}
         self.counts: Counter[str] = Counter()
         self.voting = Voting(self._note_batch)
@@ -61,7 +65,7 @@ class Fleet:
         self._measure = measure
         self._config_for = config_for
         self._classifier_for = classifier_for
-        self._executor = executor or ThreadPoolExecutor(1)
+        self._executor = executor
         self._classifiers: dict[str, Classifier | None] = {}
         self._unjudged: deque[Ballot | _Sight] = deque()
         self._ballots: list[Ballot] = []  # for the next batch
@@ -72,6 +76,11 @@ class Fleet:
         """Samples in the looks and the windows that are not yet judged."""
         return self._unseen + self.voting.backlog
 
+    @property
+    def has_looks_to_measure(self) -> bool:
+        """Whether there are any that only `collect` will see to."""
+        return self._unseen > 0 and self._executor is None
+
     def sensor(self, name: str) -> Sensor:
         """The sensor of that id, which starts afresh if it is new."""
         return self.sensors.get(name) or self._admit(name)
@@ -81,7 +90,7 @@ class Fleet:
         return self.collect(wait=True)
 
     def feed(self, frames: Iterable[Frame]) -> None:
-        """Cut the frames, and start to classify their windows and to measure their looks."""
+        """Cut the frames, start to classify their windows, and queue their looks."""
         self.passed_over = set()
         for frame in frames:
             sensor = self.sensor(frame.sensor)
@@ -111,16 +120,17 @@ class Fleet:
         self._examine(self.sensors[sensor], self.sensors[sensor].cutter.flush())
         self._start_batch()
 
-    def collect(self, *, wait: bool = False) -> list[Event]:
-        """Judge the results that are ready, or with `wait` all of them."""
+    def collect(self, *, wait: bool = False, looks: int = 0) -> list[Event]:
+        """Judge the results that are ready, or with `wait` all of them. It may measure so many `looks` itself."""
         events: list[Event] = []
         self.voting.finish(wait=wait)
         while self._unjudged:
             result = self._unjudged[0]
             if isinstance(result, Ballot) and result.opinions:
                 events += self._hear(result)
-            elif isinstance(result, _Sight) and (wait or result.measuring.done()):
+            elif isinstance(result, _Sight) and (wait or (result.measuring.done() if result.measuring else looks > 0)):
                 events += self._see(result)
+                looks -= 1
             else:
                 break
             self._unjudged.popleft()
@@ -174,8 +184,12 @@ class Fleet:
         self.on_batch(model, windows)
 
     def _start_looks(self, sensor: Sensor, piece: Looks) -> _Sight:
-        self._unseen += sum(look.samples.size for look in piece.looks)
-        return _Sight(sensor, piece, self._executor.submit(_measure_axes, self._measure, piece, sensor.machine))
+        self._unseen += piece.samples.size
+        measuring = self._executor.submit(self._measure_axes, piece, sensor.machine) if self._executor else None
+        return _Sight(sensor, piece, sensor.machine, measuring)
+
+    def _measure_axes(self, piece: Looks, machine: Machine) -> list[Features]:
+        return [self._measure(look, machine) for look in piece.looks]
 
     def _hear(self, ballot: Ballot) -> list[Event]:
         assert ballot.opinions
@@ -185,20 +199,19 @@ class Fleet:
         return events
 
     def _see(self, sight: _Sight) -> list[Event]:
-        sensor, (mark, axes, looks, uncounted), measuring = sight
-        self._unseen -= sum(look.samples.size for look in looks)
-        # Measuring is pure, so a restart would fail on the same look: one odd signal must not stop the fleet.
-        if error := measuring.exception():
+        sensor, piece, machine, measuring = sight
+        mark, axes, samples, looks, uncounted = piece
+        self._unseen -= samples.size
+        try:
+            measured = measuring.result() if measuring else self._measure_axes(piece, machine)
+        except Exception:
+            # Measuring is pure, so a restart would fail on the same look: one odd signal must not stop the fleet.
             self.counts["look_errors"] += 1
             if self.counts["look_errors"].bit_count() == 1:  # ever more rarely
-                log.error("a look of sensor %r could not be measured and is skipped", sensor.id, exc_info=error)
+                log.exception("a look of sensor %r could not be measured and is skipped", sensor.id)
             return []
         self.counts["looks"] += len(looks)
-        events = sensor.see(mark, axes, measuring.result(), looks[0].age, self._parameters, uncounted=uncounted)
-        self.sightings.note_look(sensor, sight.piece)
-        self.on_looks(sensor, axes, measuring.result())
+        events = sensor.see(mark, axes, measured, looks[0].age, self._parameters, uncounted=uncounted)
+        self.sightings.note_look(sensor, piece)
+        self.on_looks(sensor, axes, measured)
         return events
-
-
-def _measure_axes(measure: Measure, piece: Looks, machine: Machine) -> list[Features]:
-    return [measure(look, machine) for look in piece.looks]

@@ -1,6 +1,7 @@
 """A look: the unbroken piece of one axis's signal that levels, defect lines and the baseline are measured on."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -19,6 +20,7 @@ class Look:
     full_scale: float | None = None  # the largest magnitude that the frames' integer type can hold, in `unit`
 
 
+@lru_cache(maxsize=256)
 def look_length(*, rate: float, rpm: float | None) -> int:
     """How many samples a look should have, from the speed at its start."""
     return min(round(full_seconds(rpm) * rate), LONGEST_LOOK)

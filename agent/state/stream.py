@@ -244,12 +244,14 @@ def _store_windower(windower: Windower) -> StoredWindower:
 
 
 def _load_windower(stored: StoredWindower) -> Windower:
+    held = load_array(stored.held, "axis", "sample")
     return Windower(
         rate=stored.rate,
         target=stored.target,
         window=stored.window,
         origin=stored.origin,
-        held=load_array(stored.held, "axis", "sample"),
+        chunks=[held],
         start=stored.start,
+        end=stored.start + held.shape[1],
         cut=stored.cut,
     )

@@ -87,6 +87,9 @@ def send(bench: Bench, topic: str, load: Load, *, live: bool = False) -> None:
     """If `live`, in real time, with the sensors' frames spread over each period and their looks ending together."""
     options = {"linger.ms": 5 if live else 50, "enable.idempotence": True, "log_level": 3}
     producer = Producer({"bootstrap.servers": bench.bootstrap, **options})
+    if live:  # or the first frames would wait for the producer's id, and then come all at once
+        producer.list_topics(topic)
+        time.sleep(1.0)
     keys, start = [name.encode() for name in load.names], time.time() if live else _START
     for number in range(load.frames):
         frames = [load.frame(signal, number, start=start) for signal in range(len(load.signals))]

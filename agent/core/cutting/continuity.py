@@ -29,7 +29,7 @@ _MOST_JITTER = 0.1  # seconds
 _JITTER_FADE = 0.999  # what is left of it after each frame
 
 
-@dataclass
+@dataclass(slots=True)
 class Continuity:
     """The place in its stream that a sensor has reached."""
 
@@ -56,22 +56,20 @@ class Continuity:
 
     def place(self, frame: Frame) -> Step:
         """Say how the frame follows. A `repeat` or `out_of_order` frame is not to be used, and moves nothing."""
-        checksum = _checksum(frame)
-        known = checksum in self.seen
-        self._note_jitter(self.expected - frame.time, frame.duration)
+        checksum, duration, pause = _checksum(frame), frame.duration, self._pause(frame)
+        self._note_jitter(-pause, duration)
         if self.time is None:
             step: Step = "first"
         elif frame.sequence is None or self.sequence is None:
-            step = self._step_by_time(frame, elapsed=frame.time - self.time, known=known)
+            step = self._step_by_time(frame, elapsed=frame.time - self.time, known=checksum in self.seen)
         elif frame.sequence > self.sequence:
             step = self._step_ahead(frame, ahead=frame.sequence - self.sequence)
         else:
-            step = self._step_behind(
-                frame, behind=self.sequence - frame.sequence, elapsed=frame.time - self.time, known=known
-            )
+            behind, known = self.sequence - frame.sequence, checksum in self.seen
+            step = self._step_behind(frame, behind=behind, elapsed=frame.time - self.time, known=known)
         if step not in ("repeat", "out_of_order"):
-            self._note_cadence(frame)
-            self._advance(frame, continues=step == "next")
+            self._note_cadence(frame, pause=pause, duration=duration)
+            self._advance(frame, pause=pause, duration=duration, continues=step == "next")
             self.seen.append(checksum)
             del self.seen[:-_REMEMBERED]
         return step
@@ -97,8 +95,7 @@ class Continuity:
             return "gap"
         # One leap may be a clock that was set. From the second on, they are the rests between bursts.
         sends_bursts = bool(self.rests) and self.unbroken <= LONGEST_BURST
-        rested = self._pause(frame) > _REST and not self.doubted
-        return "gap" if sends_bursts and rested else "next"
+        return "gap" if sends_bursts and self._pause(frame) > _REST and not self.doubted else "next"
 
     def _step_behind(self, frame: Frame, *, behind: int, elapsed: float, known: bool) -> Step:
         """For a frame whose sequence number has not gone up: it is old, or its counter has begun again."""
@@ -117,19 +114,18 @@ class Continuity:
         """Seconds by which the frame starts later than expected."""
         return frame.time - self.expected
 
-    def _advance(self, frame: Frame, *, continues: bool) -> None:
-        pause = self._pause(frame)
+    def _advance(self, frame: Frame, *, pause: float, duration: float, continues: bool) -> None:
         on_time = continues and abs(pause) <= self._tolerance(frame)
         start = self.expected + _FOLLOW * pause if on_time else frame.time
-        self.expected = start + frame.duration
+        self.expected = start + duration
         self.doubted = _DOUBTED if pause < -_REST else max(self.doubted - 1, 0)
         self.time = frame.time
         self.sequence = frame.sequence
 
-    def _note_cadence(self, frame: Frame) -> None:
+    def _note_cadence(self, frame: Frame, *, pause: float, duration: float) -> None:
         interval = 0.0 if self.time is None else frame.time - self.time
         continuous = self.unbroken > LONGEST_BURST
-        if interval > 0 and self._pause(frame) > _REST:
+        if interval > 0 and pause > _REST:
             # A pause after a long run is an outage, which says nothing of what is usual.
             self.rests = [] if continuous else [*self.rests, interval][-_RESTS_KEPT:]
             self.unbroken = 0.0
@@ -137,7 +133,7 @@ class Continuity:
             self.interval = interval
         elif interval < -_REST and not continuous:
             self.unbroken = 0.0  # the clock was set back, which may hide a rest
-        self.unbroken += frame.duration
+        self.unbroken += duration
         self.longest_unbroken = max(self.longest_unbroken, self.unbroken)
 
     def _note_jitter(self, early: float, duration: float) -> None:

@@ -37,6 +37,7 @@ class Windows(NamedTuple):
 class Looks(NamedTuple):
     mark: Mark
     axes: tuple[str, ...]
+    samples: np.ndarray  # (axes, samples), whose rows are the looks'
     looks: list[Look]
     uncounted: float  # seconds that have passed, in long rests, beyond the looks' age
 
@@ -126,9 +127,8 @@ class Cutter:
         while stretch.length < first + count:
             boundary = _look_end(stretch, rpm if frame.rpm is None else frame.rpm)
             if boundary > stretch.length:
-                part = samples[:, stretch.length - first : boundary - first]
-                # A view would keep the whole frame in memory for the sake of its end.
-                _buffer(stretch, part if stretch.length == first else part.copy())
+                part = _part(samples, stretch.length - first, boundary - first)
+                _buffer(stretch, part)
                 stretch.end = frame.time + (stretch.length - first) / stretch.rate
                 if frame.rpm is not None:
                     _note_speed(stretch, frame.rpm, centre=first + count / 2, look_end=boundary)
@@ -187,6 +187,11 @@ def samples_in_look(frame: Frame) -> np.ndarray:
     return frame.samples if factor == 1.0 else frame.samples * factor
 
 
+def _part(samples: np.ndarray, start: int, stop: int) -> np.ndarray:
+    """Less than all of them is copied, since a view would keep the whole frame in memory."""
+    return samples if start == 0 and stop >= samples.shape[1] else samples[:, start:stop].copy()
+
+
 def _buffer(stretch: Stretch, part: np.ndarray) -> None:
     stretch.length += part.shape[1]
     if stretch.chunks and stretch.chunks[-1].shape[1] < _SMALLEST_CHUNK:
@@ -215,7 +220,7 @@ def _looks(stretch: Stretch, age: float, uncounted: float) -> Looks:
     speeds = np.array(stretch.speeds, np.float64) if stretch.speeds else None
     stretch.begin_look()
     looks = [Look(row, stretch.rate, stretch.unit, age, speeds, stretch.full_scale) for row in rows]
-    return Looks(stretch.mark(stretch.length), stretch.axes, looks, uncounted)
+    return Looks(stretch.mark(stretch.length), stretch.axes, rows, looks, uncounted)
 
 
 def _windows(

@@ -1,6 +1,6 @@
 """An unbroken stretch of samples to fixed windows at a model's rate, the same however the stretch is framed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from models.card import Lowpass
 from models.resampling import conversion
 
 MOST_UPSAMPLING = 16  # beyond this a window would be all interpolation
+
+_SMALL = 2048  # samples
 
 
 @dataclass
@@ -23,9 +25,17 @@ class Windower:
     target: float
     window: int
     origin: int  # the stretch's sample at which the first window starts
-    held: np.ndarray  # (axes, samples) that later windows need
-    start: int  # of held[:, 0], from the origin; a multiple of `down`, so that the filter keeps its phase
+    chunks: list[
+        np.ndarray
+    ]  # each (axes, samples). They end with all that later windows need, and are joined on demand
+    start: int  # of what is needed, from the origin; a multiple of `down`, so that the filter keeps its phase
+    end: int  # of the samples so far, from the origin
     cut: int = 0  # windows so far
+    _ratio: tuple[int, int] = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        plan = conversion(self.rate, self.target)
+        self._ratio = plan.up, plan.down
 
     @classmethod
     def open(
@@ -35,34 +45,45 @@ class Windower:
         plan = conversion(rate, target, lowpass)
         lead = -(-plan.history // plan.down) * plan.down
         # Filled with the first value, since zeros would turn an offset into a step.
-        return cls(rate, target, window, origin, np.repeat(first[:, :1], lead, axis=1), -lead)
+        return cls(rate, target, window, origin, [np.repeat(first[:, :1], lead, axis=1)], start=-lead, end=0)
+
+    @property
+    def held(self) -> np.ndarray:
+        """The samples (axes, n) that later windows need."""
+        if len(self.chunks) > 1:
+            self.chunks = [np.concatenate(self.chunks, axis=1)]
+        joined = self.chunks[0]
+        return joined[:, joined.shape[1] - (self.end - self.start) :]
 
     def end_of(self, windows: int) -> int:
         """The stretch's length once the first `windows` windows are complete."""
-        plan = conversion(self.rate, self.target)
-        return self.origin - (-windows * self.window * plan.down // plan.up)
+        up, down = self._ratio
+        return self.origin - (-windows * self.window * down // up)
 
     def push(self, samples: np.ndarray) -> int:
         """Take in samples (axes, n). Returns how many windows are complete, each to be taken or skipped."""
-        plan = conversion(self.rate, self.target)
-        self.held = np.concatenate([self.held, samples], axis=1)
-        return (self.start + self.held.shape[1]) * plan.up // (plan.down * self.window) - self.cut
+        up, down = self._ratio
+        self.chunks.append(samples)
+        self.end += samples.shape[1]
+        return self.end * up // (down * self.window) - self.cut
 
     def take(self, count: int, lowpass: Lowpass) -> np.ndarray:
         """The next windows (axes, count, window)."""
-        plan = conversion(self.rate, self.target, lowpass)
-        first = self.cut * self.window - self.start // plan.down * plan.up
+        up, down = self._ratio
+        first = self.cut * self.window - self.start // down * up
         samples = convert(self.held, first, count * self.window, rate=self.rate, target=self.target, lowpass=lowpass)
         self.skip(count, lowpass)
         return samples.reshape(-1, count, self.window)
 
     def skip(self, count: int, lowpass: Lowpass) -> None:
         """Pass over the next windows without resampling them."""
-        plan = conversion(self.rate, self.target, lowpass)
+        up, down = self._ratio
+        history = conversion(self.rate, self.target, lowpass).history if up != down else 0
         self.cut += count
-        keep = (self.cut * self.window * plan.down // plan.up - plan.history) // plan.down * plan.down
-        self.held, self.start = self.held[:, keep - self.start :], keep
+        self.start = (self.cut * self.window * down // up - history) // down * down
 
     def trim(self) -> None:
-        """Or what is held would keep a whole look's samples in memory."""
-        self.held = self.held.copy()
+        """Let go of what is no longer needed, unless that is too little to repay a copy."""
+        last = self.chunks[-1]
+        is_enough = last.shape[1] >= self.end - self.start
+        self.chunks = [last if is_enough and last.size <= _SMALL else self.held.copy()]

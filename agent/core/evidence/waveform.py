@@ -26,8 +26,7 @@ class Waveform:
     def of(cls, piece: Looks, verdict: Verdict) -> "Waveform":
         first = piece.looks[0]
         start = piece.mark.time - len(first.samples) / first.rate
-        samples = np.stack([look.samples for look in piece.looks])
-        return cls(start, first.rate, first.unit, piece.axes, samples, first.speeds, verdict)
+        return cls(start, first.rate, first.unit, piece.axes, piece.samples, first.speeds, verdict)
 
     @classmethod
     def so_far(cls, stretch: Stretch | None, verdict: Verdict) -> "Waveform | None":

@@ -13,7 +13,7 @@ from agent.config import limits
 from agent.config.fields import parse_axes, parse_dtype, parse_time
 from agent.config.keys import FrameKeys
 from agent.config.sensors import Listed, SensorConfig, config_for
-from agent.config.units import CONVERSIONS, parse_unit
+from agent.config.units import CONVERSIONS, Unit, parse_unit
 from agent.core.frames import document
 from agent.core.frames.document import Fields, Numbers, Samples
 from agent.core.frames.frame import Frame
@@ -120,24 +120,18 @@ class Decoder:
         config = self._config(sensor)
         rate = _checked_rate(config.rate if fields.rate is None else fields.rate)
 
-        binary = isinstance(samples, np.ndarray)
         axes, values = _by_axis(samples, fields.axes or config.axes)
-        counts = values.dtype.kind == "i"
-        conversion = CONVERSIONS[_field(parse_unit, fields.unit) if fields.unit else config.unit or "raw"]
-        scale = fields.scale or config.scale
-        calibrated = bool(scale) or not counts or conversion.is_fine
-        if calibrated and conversion.factor != 1:
-            scale = (scale or 1.0) * conversion.factor
+        unit, scale, full_scale = _calibration(fields.unit or config.unit, fields.scale or config.scale, values.dtype)
         return Frame(
             sensor=sensor,
             time=_field(parse_time, max(timestamp_ms, 0) / 1000 if fields.time is None else _in_seconds(fields.time)),
             rate=rate,
             samples=_scaled(values, scale),
-            unit=conversion.unit if calibrated else "raw",
+            unit=unit,
             rpm=config.nominal_rpm if fields.rpm is None else abs(fields.rpm),
             sequence=fields.sequence,
             axes=axes,
-            full_scale=np.iinfo(values.dtype).max * (scale or 1.0) if counts and binary else None,
+            full_scale=full_scale if isinstance(samples, np.ndarray) else None,  # JSON's integers have no width
             timed=fields.time is not None,
         )
 
@@ -152,6 +146,18 @@ def _field(parse: Callable[[_Text], _Value], text: _Text) -> _Value:
         return parse(text)
     except UserError as error:
         raise Rejected("bad_field", str(error)) from None
+
+
+@lru_cache(maxsize=1024)
+def _calibration(unit: str | None, scale: float | None, dtype: np.dtype) -> tuple[Unit, float | None, float | None]:
+    """The frame's unit, what its numbers are multiplied by to be in that, and the largest that integers can show."""
+    counts = dtype.kind == "i"
+    conversion = CONVERSIONS[_field(parse_unit, unit) if unit else "raw"]
+    calibrated = bool(scale) or not counts or conversion.is_fine
+    if calibrated and conversion.factor != 1:
+        scale = (scale or 1.0) * conversion.factor
+    full_scale = np.iinfo(dtype).max * (scale or 1.0) if counts else None
+    return conversion.unit if calibrated else "raw", scale, full_scale
 
 
 def _checked_rate(rate: float | None) -> float:
@@ -193,6 +199,8 @@ def _in_seconds(time: float | str) -> float | str:
 
 def _by_axis(samples: Samples | np.ndarray, names: str | Sequence[str] | None) -> tuple[tuple[str, ...], np.ndarray]:
     """The axes' names, and an array with a row for each. A flat list of samples is interleaved."""
+    if isinstance(samples, np.ndarray) and not names:
+        return ("",), samples[None]
     if isinstance(samples, dict):
         if len({len(row) for row in samples.values()}) > 1:
             raise Rejected("bad_length", "the axes differ in length")

@@ -7,8 +7,10 @@ import numpy as np
 from agent.config.units import Unit
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Frame:
+    """It is never changed. Freezing it would make it three times as slow to build."""
+
     sensor: str
     time: float  # epoch seconds of the first sample
     rate: float

@@ -78,7 +78,14 @@ def _swapped_counts(look: Look, *, peak: float) -> bool:
     whole = np.rint(counts)
     if not 2**12 < np.abs(whole).max() <= 2**15 or (not look.full_scale and (whole != counts).any()):
         return False
-    codes = np.clip(whole, -(2**15), 2**15 - 1).astype(np.int16)
-    if len(np.unique(codes & 0xFF)) == 1:  # eight bits, shifted up
+    codes = np.minimum(whole, 2**15 - 1).astype(np.int16)
+    if not ((codes ^ codes[0]) & 0xFF).any():  # eight bits, shifted up
         return False
-    return bool(np.diff(codes.byteswap().astype(np.float32)).std() < 0.6 * np.diff(whole).std())
+    return _roughness(codes.byteswap().astype(np.float32)) < 0.6 * _roughness(whole)
+
+
+def _roughness(samples: np.ndarray) -> float:
+    """The standard deviation of the steps between them."""
+    steps = samples[1:] - samples[:-1]
+    mean = float(samples[-1] - samples[0]) / len(steps)
+    return max(float(steps @ steps) / len(steps) - mean**2, 0.0) ** 0.5

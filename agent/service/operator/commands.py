@@ -36,7 +36,7 @@ def command_headers(answer: Answer, group: str) -> list[tuple[str, bytes]]:
 
 
 def is_command(record: ConsumerRecord) -> bool:
-    return any(header in _KINDS for header in record.headers)
+    return not _KINDS.keys().isdisjoint(record.headers)
 
 
 def read_command(record: ConsumerRecord) -> Command:

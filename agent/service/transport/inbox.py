@@ -118,6 +118,11 @@ class Inbox:
                 lane.in_hand = None
             return self._changed.wait_for(self._next, timeout)
 
+    def is_behind(self) -> bool:
+        """Whether more than a batch is waiting, here or at the broker."""
+        lanes = self._lanes.values()
+        return any(lane.awaited_until for lane in lanes) or sum(lane.size for lane in lanes) > _BATCH
+
     def full(self) -> set[int]:
         lanes = self._lanes
         return {partition for partition, lane in lanes.items() if lane.size > self._capacity / len(lanes)}

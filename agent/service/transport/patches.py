@@ -5,16 +5,19 @@ from typing import Any
 from kafka.consumer.fetcher import Fetcher
 from kafka.errors import KafkaConnectionError, StaleMetadata
 from kafka.net.transport import KafkaSSLTransport, KafkaTCPTransport
+from kafka.protocol.frame import KafkaBytes
 
 from agent.service.transport.unpacking import bound_unpacking
 
 _list_offsets = Fetcher._send_list_offsets_requests
 _read_tls = KafkaSSLTransport._sock_recv
+_read_response = KafkaBytes.read
 
 
 def apply_patches() -> None:
     KafkaTCPTransport._sock_recv = _receive
     KafkaSSLTransport._sock_recv = _receive_tls
+    KafkaBytes.read = _read_in_place
     Fetcher._send_list_offsets_requests = _list_offsets_at_leaders
     bound_unpacking()
 
@@ -67,3 +70,8 @@ def _receive_tls(transport: Any) -> tuple[bytes, Exception | None]:
     """The library drops what came just before a hang-up, such as why a password was refused. The next read ends it."""
     data, error = _read_tls(transport)
     return data, None if data else error
+
+
+def _read_in_place(response: Any, size: int | None = None) -> bytes | memoryview:
+    """The library copies the body of a response twice, only to decode it through a view."""
+    return memoryview(response)[response.tell() :] if size is None else _read_response(response, size)

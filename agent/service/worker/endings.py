@@ -43,7 +43,8 @@ class Endings:
 
     def hear(self, frame: Frame, *, sent: float) -> None:
         now = time.time()
-        pace = self._paces.setdefault(frame.sensor, _Pace(now))
+        if (pace := self._paces.get(frame.sensor)) is None:
+            pace = self._paces[frame.sensor] = _Pace(now)
         if pace.sent is not None and abs(frame.time - pace.end) < SHORTEST_REST:
             pace.longest_wait = max(pace.longest_wait, sent - pace.sent)
         else:

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 _PUBLISH = 1.0  # seconds between updates of the metrics and the page, while frames keep coming
 _SOON = 3.0  # seconds until a save that should not wait: the input has paused, or a sensor is new or has an event
+_TURN = 0.004  # seconds of other work, after which the worker looks for frames again
 _SAVE_BYTES = 4 * 2**20  # of checkpoints, that are handed on while the next are made
 
 
@@ -59,6 +60,8 @@ class Worker:
                 case [] if self._unscored:
                     self._watch.await_scores()
                     self._send(wait=False)
+                case [] if self._watch.fleet.has_looks_to_measure:
+                    self._measure_looks(_TURN)
                 case [] if self._publish_at < math.inf:
                     self._publish(wait=True)
                 case [_, *_] as arrivals:
@@ -75,7 +78,7 @@ class Worker:
 
     def _patience(self) -> float:
         """Seconds to wait for records. With none at hand, a batch that is away on the GPU is waited for instead."""
-        if self._unscored:
+        if self._unscored or self._watch.fleet.has_looks_to_measure:
             return 0.0
         return 0.5 if self._publish_at == math.inf else 0.15
 
@@ -96,11 +99,16 @@ class Worker:
         now = time.monotonic()
         self._unscored.append((self._watch.fleet.voting.started, [arrival.at for arrival in arrivals]))
         self._observe_latency()
-        self._send(wait=False)
+        # Frames come first, since many sensors' looks may end together. Putting looks off is no use when behind anyway.
+        self._measure_looks(math.inf if self._inbox.is_behind() else _TURN)
         self._publish_at = min(self._publish_at, now + _PUBLISH)
         self._save_at = min(self._save_at, now + self._settings.checkpoint_interval)
         # The wait between two long frames is no pause.
         self._paused_at = time.monotonic() + longest_frame + _SOON
+
+    def _measure_looks(self, seconds: float) -> None:
+        self._watch.measure_looks(until=time.monotonic() + seconds)
+        self._send(wait=False)
 
     def _observe_latency(self) -> None:
         now = time.monotonic()

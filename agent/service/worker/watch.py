@@ -111,7 +111,7 @@ class Watch:
         self.verdicts = {name: self.verdicts.get(name) or self._verdict(name) for name in self.roster.places}
 
     def take_in(self, records: list[ConsumerRecord]) -> float:
-        """Classify the frames' windows, and set their looks measuring. Returns the seconds in the longest frame."""
+        """Classify the frames' windows, and queue their looks. Returns the seconds in the longest frame."""
         decoded = [(record, self._decode(record)) for record in records]
         places = self.roster.places
         if any(frame and sensor_of(record.key) != frame.sensor for record, frame in decoded):
@@ -139,6 +139,15 @@ class Watch:
     def await_scores(self) -> None:
         with self._judging:
             self.fleet.voting.finish(wait=True)
+
+    def measure_looks(self, *, until: float) -> None:
+        """Judge the looks that wait for this thread: one at least, and more up to that monotonic time."""
+        while self.fleet.has_looks_to_measure:
+            with self._judging:
+                backlog = self.fleet.backlog
+                self._outcome.events += self.fleet.collect(looks=1)
+            if self.fleet.backlog == backlog or time.monotonic() > until:  # a vote before them may be on the GPU
+                return
 
     def collect(self, *, wait: bool) -> Outcome:
         """What has come of the records so far; with `wait`, all that will."""
