@@ -1,7 +1,8 @@
 """Recordings through the same core as the service: each on its own, or as the history of their sensors."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import TYPE_CHECKING
@@ -77,7 +78,7 @@ class Diagnoser:
         entry = _entry(source)
         machine, place = self._place(entry, history=False)
         name, config = printable(entry.name), self._config_for(place)
-        player = self._new_player(lambda _: config)
+        player = self._new_player(lambda _: config, spare_cores=usable_cores() - 1)
         played = player.play(name, *_opened(source, config))
         sensor = player.fleet.sensors[name]
         events = played.events + player.fleet.conclude(name)
@@ -95,24 +96,27 @@ class Diagnoser:
 
     def history(self, sources: Sequence[Recording | Entry]) -> Iterator[Result | UserError]:
         """Play the recordings in time order, each sensor keeping its state, and yield results in the order given."""
-        survey, stories = self._new_survey(sources, history=True), dict[str, Story]()
-        player = self._new_player(self._config_for)
         order = sorted(range(len(sources)), key=lambda index: _entry(sources[index]).time or 0.0)
+        ordered = [sources[index] for index in order]
         finished: dict[int, Result | UserError] = {}
         due = 0
-        for index, opened in zip(order, self._opened_ahead([sources[index] for index in order]), strict=True):
-            diagnose = partial(self._continue_history, player, opened=opened, stories=stories)
-            finished[index] = self._surveyed(survey, sources[index], diagnose, history=True)
+        for index, result in zip(order, self._play_history(ordered), strict=True):
+            finished[index] = result
             while due in finished:
                 yield finished.pop(due)
                 due += 1
-        self.stories += stories.values()
 
-    def _opened_ahead(self, sources: Sequence[Recording | Entry]) -> Iterable[Recording | None]:
+    def _play_history(self, sources: Sequence[Recording | Entry]) -> Iterator[Result | UserError]:
         entries = [source for source in sources if isinstance(source, Entry)]
-        if len(entries) < max(len(sources), _LONG_HISTORY) or usable_cores() < 2:
-            return [None] * len(sources)
-        return read_ahead((entry, self._config_for(sensor_name(entry))) for entry in entries)
+        reads_ahead = len(entries) >= max(len(sources), _LONG_HISTORY) and usable_cores() > 1
+        wanted = [(entry, self._config_for(sensor_name(entry))) for entry in entries]
+        with read_ahead(wanted) if reads_ahead else nullcontext([None] * len(sources)) as recordings:
+            survey, stories = self._new_survey(sources, history=True), dict[str, Story]()
+            player = self._new_player(self._config_for, spare_cores=usable_cores() - 1 - reads_ahead)
+            for source, opened in zip(sources, recordings, strict=True):
+                diagnose = partial(self._continue_history, player, opened=opened, stories=stories)
+                yield self._surveyed(survey, source, diagnose, history=True)
+        self.stories += stories.values()
 
     def _place(self, entry: Entry, *, history: bool) -> tuple[str | None, str]:
         """The recording's machine, and its sensor's id there."""
@@ -159,8 +163,8 @@ class Diagnoser:
             stories.setdefault(name, Story(name)).add(sensor, summary, played.events, played.excerpt, time=entry.time)
         return Result(verdict, played.events, summary)
 
-    def _new_player(self, config_for: Callable[[str], SensorConfig]) -> Player:
-        classifier_for, executor = self._classifier_for, self._executor
+    def _new_player(self, config_for: Callable[[str], SensorConfig], *, spare_cores: int) -> Player:
+        classifier_for, executor = self._classifier_for, self._executor if spare_cores else None
         return Player(Fleet(config_for, classifier_for, executor, parameters=self._parameters, measure=self._measure))
 
 

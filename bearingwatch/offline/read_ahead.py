@@ -5,52 +5,73 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 from multiprocessing.process import BaseProcess
+from typing import NamedTuple
 
 from agent.config.sensors import SensorConfig
 from agent.recordings.entry import Entry
 from agent.recordings.recording import Recording, open_recording
 from models.errors import UserError
 
-_AHEAD = 16  # recordings
+_AT_ONCE = 8  # recordings in one task, since handing one over is slow
+_AHEAD = 4  # tasks
 _LARGEST = 4 * 2**20  # bytes; a larger file is better streamed
 
+_Wanted = tuple[Entry, SensorConfig]
 
-def read_ahead(wanted: Iterable[tuple[Entry, SensorConfig]]) -> Iterator[Recording | None]:
-    """Each recording, in memory. None where the caller is to open it: it is large or flawed, or the process died."""
+
+class _Task(NamedTuple):
+    size: int
+    reading: Future[list[Recording | None]] | None
+
+
+@contextmanager
+def read_ahead(wanted: Sequence[_Wanted]) -> Iterator[Iterator[Recording | None]]:
+    """Starts at once, and gives each recording in memory.
+
+    It is None where the caller is to open it: it is large or flawed, or the process died.
+    """
     pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=_end_with_parent)
-    reading: deque[Future[Recording | None] | None] = deque()
+    tasks = (_submit(pool, wanted[first : first + _AT_ONCE]) for first in range(0, len(wanted), _AT_ONCE))
+
+    def recordings(begun: deque[_Task]) -> Iterator[Recording | None]:
+        while begun:
+            begun.extend(islice(tasks, 1))
+            yield from _result(begun.popleft())
+
     try:
-        for entry, config in wanted:
-            reading.append(_submit(pool, entry, config))
-            if len(reading) > _AHEAD:
-                yield _result(reading.popleft())
-        yield from map(_result, reading)
+        yield recordings(deque(islice(tasks, _AHEAD)))
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _submit(pool: ProcessPoolExecutor, entry: Entry, config: SensorConfig) -> Future[Recording | None] | None:
+def _submit(pool: ProcessPoolExecutor, wanted: Sequence[_Wanted]) -> _Task:
     """The first call starts the process, which inherits the mask: Ctrl-C is for the parent alone."""
     unblocked = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
-        return pool.submit(_read, entry, config)
+        return _Task(len(wanted), pool.submit(_read_all, wanted))
     except BrokenProcessPool:
-        return None
+        return _Task(len(wanted), None)
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, unblocked)
 
 
-def _result(reading: Future[Recording | None] | None) -> Recording | None:
+def _result(task: _Task) -> list[Recording | None]:
     with suppress(BrokenProcessPool):
-        return reading.result() if reading else None
-    return None
+        if task.reading:
+            return task.reading.result()
+    return [None] * task.size
+
+
+def _read_all(wanted: Sequence[_Wanted]) -> list[Recording | None]:
+    return [_read(entry, config) for entry, config in wanted]
 
 
 def _read(entry: Entry, config: SensorConfig) -> Recording | None:

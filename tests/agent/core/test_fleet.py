@@ -67,6 +67,22 @@ def test_events_depend_on_neither_batching_nor_threads_nor_other_sensors(batch):
     assert fleet.backlog == 0
 
 
+@settings(max_examples=8)
+@given(st.integers(1, 60), st.integers(0, 2))
+def test_looks_that_are_put_off_give_the_same_events(batch, looks):
+    mixed = [f for pair in zip(frames_of(FAILING), frames_of(PUMP, sensor="other"), strict=True) for f in pair]
+    fleet, events = new_fleet(), []
+    for start in range(0, len(mixed), batch):
+        fleet.feed(mixed[start : start + batch])
+        before = fleet.counts["looks"]
+        waiting = fleet.has_looks_to_measure
+        events += fleet.collect(looks=looks)
+        assert min(looks, waiting) <= fleet.counts["looks"] - before <= looks
+    events += fleet.collect(wait=True)
+    assert encoded(events) == undisturbed()
+    assert not fleet.has_looks_to_measure
+
+
 @settings(max_examples=15)
 @given(st.lists(st.integers(1, 63), min_size=1, max_size=4, unique=True), st.sampled_from([12000.0, 25600.0]))
 def test_a_checkpoint_at_any_point_resumes_as_if_nothing_had_happened(stops, rate):

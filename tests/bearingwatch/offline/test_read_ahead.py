@@ -32,7 +32,8 @@ def test_a_history_that_is_read_ahead_gives_the_same_results_notes_and_errors(tm
     monkeypatch.setattr(diagnoser, "open_recording", lambda *given: opened.append(given[0]) or open_recording(*given))
     monkeypatch.setattr(diagnoser, "usable_cores", lambda: 2)
     monkeypatch.setattr(diagnoser, "_LONG_HISTORY", 1)
-    monkeypatch.setattr(read_ahead, "_AHEAD", 3)
+    monkeypatch.setattr(read_ahead, "_AT_ONCE", 3)
+    monkeypatch.setattr(read_ahead, "_AHEAD", 2)
     assert outcomes(entries) == expected
     assert {entry.path.stem for entry in opened} == {"flawed", "missing"}
 
@@ -40,10 +41,10 @@ def test_a_history_that_is_read_ahead_gives_the_same_results_notes_and_errors(tm
 def test_the_caller_opens_the_rest_if_the_reading_process_dies(tmp_path):
     np.save(path := tmp_path / "burst.npy", np.zeros(1000))
     before = set(multiprocessing.active_children())
-    recordings = read_ahead.read_ahead([(Entry(path, rate=12000), SensorConfig())] * 100)
-    assert next(recordings)
-    (reader,) = set(multiprocessing.active_children()) - before
-    reader.kill()
-    reader.join()
-    rest = list(recordings)
+    with read_ahead.read_ahead([(Entry(path, rate=12000), SensorConfig())] * 100) as recordings:
+        assert next(recordings)
+        (reader,) = set(multiprocessing.active_children()) - before
+        reader.kill()
+        reader.join()
+        rest = list(recordings)
     assert len(rest) == 99 and rest[-1] is None

@@ -1,9 +1,7 @@
-"""A table's rows as numbers. NumPy parses the plain stretches; odd ones are read line by line."""
+"""A table's rows as numbers. Stretches that are not `plain` are read line by line."""
 
 import math
-import re
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Iterator
 from itertools import groupby, starmap
 from typing import TextIO
 
@@ -11,13 +9,12 @@ import numpy as np
 
 from agent.recordings.formats.stacking import stacked
 from agent.recordings.formats.text.layout import Layout, is_blank
+from agent.recordings.formats.text.plain import parse_chunk, parse_plain
 from agent.recordings.formats.text.titles import is_setting
-from agent.recordings.timing.stamps import clock_seconds
 from agent.recordings.timing.stretches import Gap
 from models.errors import UserError
 
 _CHUNK = 2**20  # characters
-_GROUPED = re.compile(r"(?<![\d:.])\d{1,3}\.\d{3}")  # 1.500, but no date or time of day
 _CUT_ROW = "the last row is cut short, and was left out"
 _REPEATED_HEADER = "the header is repeated among the rows, which were read as one recording"
 
@@ -28,13 +25,14 @@ def read_rows(file: TextIO, layout: Layout, columns: list[int], notes: list[str]
         file.readline()
     number, careful = layout.start + 1, _LineReader(layout, columns)
     codes = {column: code for column, code in layout.codes.items() if column not in columns}
+    before = ""
     while chunk := file.read(_CHUNK) + file.readline(_CHUNK):
+        number, before = number + before.count("\n"), chunk  # so that a file of one chunk is not counted at all
         if not chunk.endswith("\n") and _ends_in_a_cut_number(layout, chunk.rsplit("\n", 200)[1:]):
             chunk = chunk[: chunk.rindex("\n") + 1]
             notes.append(_CUT_ROW)
-        block = None if careful.complaint else _parse_plain(layout, chunk, columns)
+        block = None if careful.complaint else parse_chunk(layout, chunk, columns)
         yield from careful.parse(chunk.split("\n"), first=number) if block is None else [block]
-        number += chunk.count("\n")
         if change := _change_of_code(layout, chunk, codes):
             notes.append(change)
             codes = {}
@@ -43,7 +41,7 @@ def read_rows(file: TextIO, layout: Layout, columns: list[int], notes: list[str]
 
 def first_values(layout: Layout, lines: list[str], column: int) -> np.ndarray:
     """A column's values in some lines, with NaN for whatever is no number."""
-    if (block := _parse_plain(layout, "\n".join(lines), [column])) is not None:
+    if (block := parse_plain(layout, "\n".join(lines), [column])) is not None:
         return block[0]
     rows = (layout.split(line) for line in lines if not is_blank(line) and not layout.is_title(line))
     return np.array([layout.value(cells[column]) for cells in rows if len(cells) > column], float)
@@ -56,47 +54,6 @@ def _change_of_code(layout: Layout, chunk: str, codes: dict[int, float]) -> str 
             change = f"{layout.column_name(column)} changes from {code:g} to {others[0]:g}"
             return f"all rows were read as one signal, though {change}: if it names sensors, give each a file"
     return None
-
-
-def _parse_plain(layout: Layout, text: str, columns: list[int]) -> np.ndarray | None:
-    """Parse lines that are all complete rows, or give up."""
-    text = layout.parted(text)
-    if layout.decimal == ",":
-        if layout.separator == "," or ("." in text and (not layout.clocks or _GROUPED.search(text))):
-            return None
-        text = text.replace(",", ".")
-    # The first column is parsed too, as it is there that a row of totals differs from a row of samples.
-    # Without a separator to count, all are, so that a short row shows.
-    used = sorted({*columns, layout.numeric[0], *layout.keys, *(() if layout.separator else layout.numeric)})
-    if not text.strip():
-        return None
-    converters: dict[int | str, Callable[[str], float]] = {n: clock_seconds for n in layout.clocks if n in used}
-    converters.update((column, _expecting(key)) for column, key in layout.keys.items())
-    try:
-        table = np.loadtxt(
-            text.split("\n"),
-            delimiter=layout.separator,
-            usecols=used if layout.separator or len(used) < layout.width else None,
-            converters=converters,
-            comments=None,
-            quotechar='"',
-            ndmin=2,
-        )
-        block = table.T[[used.index(column) for column in columns]]
-    except (ValueError, IndexError):
-        return None
-    complete = not layout.separator or text.count(layout.separator) == len(table) * (layout.width - 1)
-    return block if complete and table.shape[1] == len(used) and np.isfinite(block).all() else None
-
-
-def _expecting(key: str) -> Callable[[str], float]:
-    @lru_cache(maxsize=8)
-    def convert(cell: str) -> float:
-        if cell.strip() != key:
-            raise ValueError(cell)
-        return 0.0
-
-    return convert
 
 
 class _LineReader:

@@ -295,3 +295,30 @@ def test_whole_numbers_are_counts_unless_the_file_names_their_unit(tmp_path, hea
     counts = np.random.default_rng(0).integers(-900, 900, 500)
     np.savetxt(path := tmp_path / "counts.csv", counts, fmt="%d", header=heading, comments="")
     assert open_recording(Entry(path, rate=1000, unit="g")).unit == unit
+
+
+def three_channels(flaw=None):
+    """With another `flaw` in the last cell of the middle column."""
+    middle = [*Y[:-1], Y[-1] if flaw is None else flaw]
+    return table("a,b,c", X, middle, -X)
+
+
+@given(st.lists(st.tuples(st.sampled_from([None, "", "nan", 7]), st.sampled_from("abc")), min_size=2, max_size=8))
+def test_a_channel_reads_the_same_whatever_was_read_before_it(tmp_path_factory, wanted):
+    path = tmp_path_factory.getbasetemp() / "channels.csv"
+    for flaw, channel in wanted:
+        path.write_text(three_channels(flaw))
+        samples = open_recording(Entry(path, rate=RATE, channel=channel)).read()[0]
+        last = {None: Y[-1:], 7: [7]}.get(flaw, [])  # a last row without a number is a footer
+        assert np.array_equal(samples, {"a": X, "b": np.append(Y[:-1], last), "c": -X}[channel].astype(np.float32))
+
+
+def test_files_that_are_listed_for_each_channel_are_parsed_once(tmp_path, monkeypatch):
+    parsed, loadtxt = [], np.loadtxt
+    monkeypatch.setattr(np, "loadtxt", lambda lines, **how: parsed.append(len(lines)) or loadtxt(lines, **how))
+    for number in range(3):
+        (path := tmp_path / f"{number}.csv").write_text(table("a,b,c", X + number, Y, -X))
+        parsed.clear()
+        for channel in "abc":
+            open_recording(Entry(path, rate=RATE, channel=channel)).read()
+    assert sum(lines > len(X) for lines in parsed) == 1
