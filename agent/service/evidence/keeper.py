@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 
 _RESPITE = 60.0  # seconds until a topic that has failed is tried again
 _CAPACITY = 64 * 2**20  # bytes of samples that wait to be filed
+_PACE = 0.25  # seconds between rounds, unless much is waiting
 _SLOW = 5.0  # seconds of one round, after which the worker lets go of samples rather than wait for room
 
 
@@ -48,6 +49,7 @@ class Keeper:
     def run(self) -> None:
         try:
             for _ in self.rounds.jobs(self._retry_if_due):
+                self._gather()
                 self._round_began = time.monotonic()
                 news = [self._news.popleft() for _ in range(len(self._news))]
                 if news and not (self._retry_at is None and self._file(news)):
@@ -61,6 +63,11 @@ class Keeper:
     def close(self) -> None:
         """What is still waiting is in no checkpoint either, so the next owner finds it again."""
         self.rounds.close(0.0)
+
+    def _gather(self) -> None:
+        """A round takes several trips to Kafka, which cost far more than one waveform does."""
+        if self._news and self._offered - self._filed < _CAPACITY / 16:
+            self.rounds.closed.wait(self._round_began + _PACE - time.monotonic())
 
     def _wait_for_room(self) -> float:
         """The bytes that still wait."""
