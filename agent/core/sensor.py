@@ -34,6 +34,11 @@ class Scored(NamedTuple):
     logits: np.ndarray
     embeddings: np.ndarray
 
+    @classmethod
+    def joined(cls, parts: Sequence["Scored"]) -> "Scored":
+        """In new arrays."""
+        return cls(*[np.concatenate(arrays, axis=1) for arrays in zip(*parts, strict=True)])
+
 
 @dataclass
 class Axis:

@@ -87,16 +87,19 @@ def _share_out(ballots: list[Ballot], logits: np.ndarray, embeddings: np.ndarray
             start, end = end, end + axes * count
             own_logits = logits[start:end].reshape(axes, count, -1)
             own_embeddings = embeddings[start:end].reshape(axes, count, -1)
-            # Copied, or a sensor that falls silent would keep its whole batch in memory.
-            sensor.vote.append(Scored(piece.samples.copy(), own_logits.copy(), own_embeddings.copy()))
+            sensor.vote.append(Scored(piece.samples, own_logits, own_embeddings))
         if piece.ends_vote:
             _close_vote(ballot)
+    # What is left open is copied, or a sensor that falls silent would keep its whole batch in memory.
+    for sensor in {ballot.sensor.id: ballot.sensor for ballot in ballots}.values():
+        if sensor.vote:
+            sensor.vote = [Scored.joined(sensor.vote)]
 
 
 def _close_vote(ballot: Ballot) -> None:
     sensor = ballot.sensor
-    parts, sensor.vote = sensor.vote, []
-    vote = [np.concatenate(arrays, axis=1) for arrays in zip(*parts, strict=True)]
-    ballot.opinions = [ballot.classifier.form_opinion(*axis) for axis in zip(*vote, strict=True)]
+    (windows, logits, embeddings), sensor.vote = Scored.joined(sensor.vote), []
+    form = ballot.classifier.form_opinion
+    ballot.opinions = [form(windows[axis], logits[axis], embeddings[axis]) for axis in range(len(windows))]
     familiar = any(opinion.familiar for opinion in ballot.opinions)
     sensor.cutter.attention.note_opinion(ballot.piece.vote, familiar=familiar)

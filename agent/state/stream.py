@@ -151,7 +151,7 @@ def store_attention(attention: Attention) -> StoredAttention:
 def store_vote(vote: list[Scored]) -> StoredVote | None:
     if not vote:
         return None
-    windows, logits, embeddings = (np.concatenate(arrays, axis=1) for arrays in zip(*vote, strict=True))
+    windows, logits, embeddings = Scored.joined(vote)
     return StoredVote(
         windows=store_array(windows, "float32", "axis", "window", "sample"),
         logits=store_array(logits, "float32", "axis", "window", "class"),

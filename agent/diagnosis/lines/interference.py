@@ -1,11 +1,14 @@
 """Rows of lines that a sound machine makes, and that must not be taken for a bearing's."""
 
 import math
+from bisect import bisect_left, bisect_right
 
 from agent.diagnosis.lines.rows import Row
 from agent.diagnosis.lines.scene import Scene
 from agent.diagnosis.signals.spectrum import MAINS_DRIFT, MAINS_HZ
 from agent.diagnosis.verdict import Interference
+
+_HUM_HZ = sorted(multiple * mains for mains in MAINS_HZ for multiple in (1, 2, 4, 6))
 
 
 def explain(row: Row, scene: Scene) -> Interference | None:
@@ -41,7 +44,7 @@ def _on_mains(row: Row, scene: Scene) -> bool:
         return False  # no hum is violent
     smear = min(scene.look.rpm_swing, scene.parameters.slip) / 2
     slack_hz = scene.parameters.blur_bins / scene.envelope.seconds + (MAINS_DRIFT + smear) * row.hz
-    return any(abs(row.hz - multiple * mains) <= slack_hz for mains in MAINS_HZ for multiple in (1, 2, 4, 6))
+    return bisect_left(_HUM_HZ, row.hz - slack_hz) < bisect_right(_HUM_HZ, row.hz + slack_hz)
 
 
 def _in_step(row: Row, scene: Scene) -> bool:
@@ -50,7 +53,8 @@ def _in_step(row: Row, scene: Scene) -> bool:
     if shaft is None:
         return False
     blur_hz = scene.parameters.blur_bins / scene.envelope.seconds
-    if min(abs(row.hz / shaft.hz / order - 1) for order in (1, 2)) <= scene.parameters.slip:
+    order = row.hz / shaft.hz
+    if min(abs(order - 1), abs(order / 2 - 1)) <= scene.parameters.slip:
         return True  # unbalance, misalignment or the motor's field: no race is struck so slowly
     if shaft.found:
         return abs(math.remainder(row.hz, shaft.hz / 2)) <= blur_hz + shaft.doubt * row.hz

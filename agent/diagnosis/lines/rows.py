@@ -22,6 +22,8 @@ _DIVISORS = np.array(
 # The lines halfway between a row's own tell most of a slower one, since its sidebands fade before they get there.
 _HALFWAY = (np.maximum((_DIVISORS - 1) // 2, 1) / _DIVISORS)[:, None]
 _BETWEEN = np.concatenate([HARMONICS - _HALFWAY, HARMONICS + _HALFWAY], axis=1)  # (divisors, 8), in the row's rates
+_SIDEBANDS = np.array([-1.0, 1.0, -2.0, 2.0])
+_NEIGHBOURS = np.array([-1.0, 0.0, 1.0])
 _RESOLVED = 4  # bins between the lines of a row
 
 
@@ -43,20 +45,20 @@ def find_rows(envelope: Envelope, *, windows: Sequence[tuple[float, float]], par
 
     chosen = [_best_within(strengths, window, seconds=envelope.seconds) for window in windows]
     chosen += _strongest(strengths, above=parameters.visible_db)
-    rows = [Row(places.item(at) / envelope.seconds, strengths.item(at), 0, 0.0, 1) for at in chosen]
-    if all(row.strength_db <= parameters.visible_db for row in rows):  # as in most looks, which skip the rest
-        return rows
+    if all(strengths.item(one) <= parameters.visible_db for one in chosen):  # as in most looks, which skip the rest
+        return [Row(places.item(one) / envelope.seconds, strengths.item(one), 0, 0.0, 1) for one in chosen]
+    at = np.array(chosen)
     db = np.append(envelope.db, np.float32(0))  # a harmonic past the end is left out
-    fitted = _fit_places(envelope.db, places[chosen])
+    fitted = _fit_places(envelope.db, places[at])
     slower_db, divisor = _slower_rows(db, fitted)
-    standing = (db[lines[chosen]] >= parameters.visible_db).sum(axis=1)
-    columns = fitted / envelope.seconds, strengths[chosen], standing, slower_db, divisor
+    standing = (db[lines[at]] >= parameters.visible_db).sum(axis=1)
+    columns = fitted / envelope.seconds, strengths[at], standing, slower_db, divisor
     return [Row(*values) for values in zip(*(column.tolist() for column in columns), strict=True)]
 
 
 def sideband_heights(envelope: Envelope, *, hz: float, spacing_hz: float) -> np.ndarray:
     """Those of the first two harmonics (2, 4): two on either side, the nearer ones first."""
-    beside = hz * HARMONICS[:2, None] + spacing_hz * np.array([-1, 1, -2, 2])
+    beside = hz * HARMONICS[:2, None] + spacing_hz * _SIDEBANDS
     return heights_at(envelope.db, beside * envelope.seconds)
 
 
@@ -86,9 +88,9 @@ def _strongest(strengths: np.ndarray, *, above: float) -> list[int]:
 def _fit_places(db: np.ndarray, places: np.ndarray) -> np.ndarray:
     """The rates to a small fraction of a bin, by least squares on the centres of their harmonics."""
     nearest = np.rint(places[:, None] * HARMONICS)
-    power = 10 ** (heights_at(db, nearest[..., None] + np.array([-1, 0, 1])) / 10)
+    power = 10 ** (heights_at(db, nearest[..., None] + _NEIGHBOURS) / 10)
     below, at, above = power.transpose(2, 0, 1)
-    centres = nearest + np.clip((above - below) / (at + np.maximum(above, below)), -1, 1)
+    centres = nearest + (above - below) / (at + np.maximum(above, below))
     weights = np.log(at) ** 2 * HARMONICS * (nearest < len(db) - 1) + 1e-9
     return (weights * centres).sum(axis=1) / (weights @ HARMONICS)
 

@@ -42,9 +42,9 @@ class _Peaks:
         return nearest, self.credit[index] * np.maximum(1 - miss * miss, 0)
 
     def seeds(self, lowest: float, highest: float) -> list[float]:
-        peaks = zip(self.bins.tolist(), self.credit.tolist(), strict=True)
-        strongest = sorted((peak for peak in peaks if lowest <= peak[0] <= 3 * highest), key=lambda peak: -peak[1])
-        turns = (place / harmonic for place, _ in strongest[:_SEEDS] for harmonic in (1, 2, 3))
+        first, last = self.bins.searchsorted(lowest), self.bins.searchsorted(3 * highest, "right")
+        strongest = first + (-self.credit[first:last]).argsort(kind="stable")[:_SEEDS]
+        turns = [place / harmonic for place in self.bins[strongest].tolist() for harmonic in (1, 2, 3)]
         return [one for one in turns if lowest <= one <= highest]
 
 

@@ -15,6 +15,7 @@ from agent.diagnosis.kernels.envelopes import Pieces, Statistics, band_powers, c
 from agent.diagnosis.kernels.fourier import fast_length_from
 from agent.diagnosis.kernels.medians import over_floor
 from agent.diagnosis.kernels.spectra import centred_spectra
+from agent.diagnosis.kernels.tables import kept_by_length
 from agent.diagnosis.kernels.vectors import TINY
 from agent.diagnosis.signals.spectrum import TAPERED, Spectrum, decibels, taper
 
@@ -104,8 +105,13 @@ def _regular_impacts(spectrum: Spectrum, *, bins: int) -> np.ndarray:
 
     band, length = range(first, min(first + width, count)), fast_length_from(max(width, bins) + bins)
     power = _band_power(spectrum, [band], loudest=1000.0, length=length)
-    noise = np.square(power.sum()) * np.square(taper(length, 0.25)).mean() / width
+    noise = np.square(power.sum()) * _taper_power(length) / width
     return highest_lines(centred_spectra(power, taper(length, 0.25), bins=bins) / noise, [bins])
+
+
+@kept_by_length
+def _taper_power(length: int) -> np.float32:
+    return np.square(taper(length, 0.25)).mean()
 
 
 def _band(count: int, shares: tuple[float, float]) -> range:

@@ -77,10 +77,11 @@ def _records(source: TopicPartition, batch: Any) -> Iterator[ConsumerRecord]:
             value_size, at = decode_varint(buffer, at)
             value, at = (buffer[at : at + value_size], at + value_size) if value_size >= 0 else (None, at)
             timestamp = first_timestamp + later_ms if appended_at is None else appended_at
+            offset, headers = first_offset + further, _headers(buffer, at, end)
             yield ConsumerRecord(
-                *(topic, partition, epoch, first_offset + further, timestamp, timestamp_type),
-                *(key, value, _headers(buffer, at, end), None, key_size, value_size, end - at),
-            )
+                topic, partition, epoch, offset, timestamp, timestamp_type,
+                key, value, headers, None, key_size, value_size, end - at,
+            )  # fmt: skip
     except (IndexError, ValueError) as error:
         raise CorruptRecordError(f"the batch at {source} offset {first_offset} is malformed: {error}") from None
 

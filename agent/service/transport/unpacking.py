@@ -8,7 +8,7 @@ from typing import Any
 
 from kafka.consumer.fetcher import ConsumerRecord, Fetcher
 
-from agent.service.transport.records import unpack_records, unpacked_size
+from agent.service.transport.records import unpack_records
 
 _append = Fetcher._append
 
@@ -24,9 +24,11 @@ def _append_within_limits(fetcher: Any, polled: dict, fetched: Any, wanted: int,
 
     Returns how many of the `wanted` records it has added to `polled`; claiming all of them ends the poll.
     """
-    fetched.read_until = fetched.bytes_read + fetcher.config["max_partition_fetch_bytes"]
+    already = fetched.bytes_read
+    fetched.read_until = already + fetcher.config["max_partition_fetch_bytes"]
+    earlier = fetcher.bytes_polled if polled else 0
     added = _append(fetcher, polled, fetched, wanted, update_offsets)
-    size = sum(unpacked_size(record) for records in polled.values() for record in records) if added else 0
+    fetcher.bytes_polled = size = earlier + fetched.bytes_read - already
     has_more = bool(fetched)
     return wanted if has_more or size > fetcher.config["fetch_max_bytes"] else added
 
