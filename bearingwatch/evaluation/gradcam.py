@@ -14,7 +14,7 @@ from models.file import Model
 from models.networks import build_network
 from models.networks.gradcam import grad_cam
 from models.networks.rtfanet import Rtfanet
-from models.training.clips import cut
+from models.training.signals.clips import cut
 from models.writing import replacing
 
 _MOST_ROWS = 6

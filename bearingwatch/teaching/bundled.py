@@ -9,8 +9,8 @@ from bearingwatch.teaching.cwru import CWRU_RATE, LOADS, TEN_CLASSES, cwru_recor
 from bearingwatch.teaching.reading import PARTS, read_clips, swept, trained_on
 from models.card import Card, Label, blank_card
 from models.resampling import resample
-from models.training.clips import Clip
 from models.training.recipe import Recipe
+from models.training.signals.clips import Clip
 from models.training.teach import Lesson
 from simulator.synthetic import PLANT, SHAPES, Fault, SyntheticMachine, ramp, render
 

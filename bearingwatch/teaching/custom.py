@@ -13,8 +13,8 @@ from bearingwatch.teaching.sifting import sift
 from models.card import FINGERPRINT, LOWPASS, Card, Label, RtfanetSizes, TrainedOn, blank_card
 from models.errors import UserError
 from models.file import Model
-from models.training.clips import Clip
 from models.training.recipe import Recipe
+from models.training.signals.clips import Clip
 from models.training.teach import Lesson
 
 _HIGHEST_RATE = 25600.0  # above it a TFRCNN's layers reach too short a time to relate one impact to the next

@@ -6,7 +6,7 @@ from agent.recordings.manifest import Entry
 from bearingwatch.teaching.reading import read_clip
 from models.card import Label
 from models.errors import UserError
-from models.training.clips import Clip
+from models.training.signals.clips import Clip
 
 TEN_CLASSES = (  # Table 2 of the paper
     *(Label(f"B{size}", "fault", "ball") for size in ("007", "014", "021")),

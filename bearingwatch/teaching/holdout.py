@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from models.training.clips import Clip
+from models.training.signals.clips import Clip
 
 Kind = Literal["specimens", "recordings", "time"]
 _SPECIMENS = 3  # of a label, so that the network still meets more than one

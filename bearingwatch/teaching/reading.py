@@ -8,7 +8,7 @@ from agent.recordings.recording import open_recording
 from bearingwatch.teaching.labels import label_of
 from models.card import LOWPASS, Label, Lowpass, TrainedOn
 from models.resampling import resample
-from models.training.clips import Clip
+from models.training.signals.clips import Clip
 from simulator.synthetic import Shape, sweep, sweep_profile
 
 PARTS = tuple(map(label_of, ("healthy", "inner_race", "outer_race", "ball")))

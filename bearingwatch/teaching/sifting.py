@@ -9,7 +9,7 @@ from agent.recordings.entry import Entry
 from agent.recordings.recording import Recording
 from models.errors import UserError
 from models.resampling import resample
-from models.training.clips import Clip
+from models.training.signals.clips import Clip
 
 _DROPOUT_SAMPLES, _DROPOUT_SECONDS = 256, 0.02  # of equal samples in a row, whichever is longer
 _STUB_SECONDS = 0.5  # a longer recording holds a whole vote

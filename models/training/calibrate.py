@@ -14,8 +14,8 @@ from models.card import FingerprintSettings
 from models.file import Arrays
 from models.fingerprint import fingerprint
 from models.inference import Classifier
-from models.training.clips import Clip, cut
-from models.training.decoys import decoys
+from models.training.signals.clips import Clip, cut
+from models.training.signals.decoys import decoys
 
 _VOTES_IN_STRETCH = 3
 _EMBEDDING_AXES = 16

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from models.training.decoys import NO_CLASS
+from models.training.signals.decoys import NO_CLASS
 
 _WARM_UP = 0.1  # of the steps
 _SMOOTHING = 0.05

@@ -11,7 +11,7 @@ Progress = Callable[[int, int], None]  # batches done, of how many
 
 @dataclass(frozen=True)
 class Recipe:
-    """The levels in dB are those of `models.training.augment`."""
+    """The levels in dB are those of `models.training.signals.augment`."""
 
     steps: int
     batch: int = 64

@@ -15,13 +15,13 @@ from models.inference import Classifier, load_classifier
 from models.inference.prepare import prepare_fast_paths
 from models.networks import Network, build_network, weights_of
 from models.opinion import Opinion, form_opinion
-from models.training.augment import augmented_batches
 from models.training.calibrate import Votes, calibrate, exclude_decoys, landmarks, take_votes
-from models.training.clips import Clip, draw
 from models.training.device import training_device
 from models.training.fit import fit
 from models.training.recipe import Progress, Recipe
-from models.training.revoice import at_other_speeds
+from models.training.signals.augment import augmented_batches
+from models.training.signals.clips import Clip, draw
+from models.training.signals.revoice import at_other_speeds
 from models.training.start import fresh_network
 
 _SAMPLE = 32  # windows by which a fresh network is scaled

@@ -14,12 +14,12 @@ import torch
 from bearingwatch.evaluation.experiments.results import Score, confusion_of
 from models.card import Card, TfrcnnSizes
 from models.networks.vgg13 import Vgg13
-from models.training.augment import augment, replay
-from models.training.clips import Clip, draw
 from models.training.device import training_device
 from models.training.fit import fit
 from models.training.inputs import predict
 from models.training.recipe import Recipe
+from models.training.signals.augment import augment, replay
+from models.training.signals.clips import Clip, draw
 from models.training.start import fresh_network
 
 Fold = tuple[Sequence[Clip], Mapping[str, Sequence[Clip]]]  # single windows: to train on, and named sets to test on

@@ -10,8 +10,8 @@ from bearingwatch.teaching.labels import label_of
 from bearingwatch.teaching.reading import PARTS
 from models.card import VARIANTS, Card, Label, blank_card
 from models.errors import UserError
-from models.training.clips import Clip
 from models.training.recipe import Recipe
+from models.training.signals.clips import Clip
 
 RACES = PARTS[:3]  # healthy, inner race, outer race
 

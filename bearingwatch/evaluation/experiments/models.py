@@ -15,7 +15,7 @@ from bearingwatch.teaching.reading import read_clip
 from models.card import Label
 from models.inference import Classifier, load_classifier
 from models.opinion import Opinion, form_opinion
-from models.training.clips import cut
+from models.training.signals.clips import cut
 
 _MOST_ENTRIES = 100  # of a rig
 

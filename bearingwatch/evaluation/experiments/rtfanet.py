@@ -19,8 +19,8 @@ from bearingwatch.evaluation.experiments.splits import at_random, by_rig, by_spe
 from bearingwatch.teaching.labels import label_of
 from models.card import Card
 from models.resampling import resample
-from models.training.clips import Clip
 from models.training.recipe import Recipe
+from models.training.signals.clips import Clip
 from simulator.synthetic import SHAPES
 from simulator.synthetic.tape import sweep_recording
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from models.errors import UserError
-from models.training.clips import Clip
+from models.training.signals.clips import Clip
 
 Sides = tuple[list[Clip], list[Clip]]  # to train on, to test on
 

@@ -16,8 +16,8 @@ from bearingwatch.teaching.labels import label_of
 from bearingwatch.teaching.reading import PARTS, read_clip, read_clips
 from models.card import Card, TfrcnnSizes
 from models.errors import UserError
-from models.training.clips import Clip
 from models.training.recipe import Recipe
+from models.training.signals.clips import Clip
 
 _TAUGHT, _TESTED = 2048, 1000  # windows of one load (Table 3)
 _OWN_LOAD = (99.96, 99.86, 99.94, 99.93)  # Table 6

@@ -11,11 +11,11 @@ from models.errors import UserError
 from models.networks import weights_of
 from models.networks.tfrcnn import Projection
 from models.training import fit as fitting
-from models.training.augment import augmented_batches, replay
-from models.training.clips import Clip, draw
 from models.training.fit import fit
 from models.training.inputs import predict
 from models.training.recipe import Recipe
+from models.training.signals.augment import augmented_batches, replay
+from models.training.signals.clips import Clip, draw
 from models.training.start import fresh_network
 
 RNG = np.random.default_rng(0)

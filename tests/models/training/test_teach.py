@@ -5,8 +5,8 @@ from scipy.signal import lfilter
 
 from bearingwatch.teaching.reading import PARTS
 from models.card import blank_card
-from models.training.clips import Clip
 from models.training.recipe import Recipe
+from models.training.signals.clips import Clip
 from models.training.teach import Lesson, teach
 
 CARD = replace(blank_card("tfrcnn-small", PARTS[1:3]), vote_windows=4)

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.fft import irfft, rfft
 
 from models.card import Card
-from models.training.clips import Clip, draw
-from models.training.decoys import NO_CLASS, decoys
 from models.training.recipe import Batches, Recipe
-from models.training.revoice import revoiced_batches
+from models.training.signals.clips import Clip, draw
+from models.training.signals.decoys import NO_CLASS, decoys
+from models.training.signals.revoice import revoiced_batches
 
 _RIPPLES = 6  # cosines across the spectrum that make up a random colouring
 _OVERSAMPLING = 32

@@ -6,8 +6,8 @@ from scipy.signal import find_peaks, lfilter
 
 from bearingwatch.teaching.reading import PARTS
 from models.card import blank_card
-from models.training.clips import Clip
-from models.training.revoice import at_other_speeds, revoice, revoiced_batches, whitener
+from models.training.signals.clips import Clip
+from models.training.signals.revoice import at_other_speeds, revoice, revoiced_batches, whitener
 
 WINDOW = 2048
 

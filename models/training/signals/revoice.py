@@ -16,8 +16,8 @@ from scipy.ndimage import median_filter
 from scipy.signal import fftconvolve
 
 from models.card import Card
-from models.training.clips import Clip, choose, cut
 from models.training.recipe import Batches
+from models.training.signals.clips import Clip, choose, cut
 
 _SPEED_RATIO = 2.0  # either way
 _SHARE = 0.75  # of the windows change their speed, and as many of a fault's their resonances
