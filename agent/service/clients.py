@@ -13,7 +13,7 @@ from kafka.net.compat import KafkaNetClient
 from pydantic import SecretStr
 
 from agent.config.kafka import KafkaSettings
-from agent.service.transport.patches import apply_patches, limit_batching
+from agent.service.transport.internals.patches import apply_patches, limit_batching
 from models.errors import UserError
 
 LARGEST_REQUEST = 1_000_000  # bytes of records; Azure Event Hubs hangs up on a request of over 1,046,528

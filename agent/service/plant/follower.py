@@ -11,7 +11,7 @@ from agent.core.machines.judge import judge_machine
 from agent.core.machines.plant import Plant
 from agent.service.clients import WATCHFUL, broker_errors, make_consumer, partitions_of
 from agent.service.plant.ledger import Ledger
-from agent.service.transport.dozing import Dozing
+from agent.service.transport.internals.dozing import Dozing
 from agent.service.transport.topics import how_to_provide
 from models.errors import UserError
 

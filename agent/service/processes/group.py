@@ -10,7 +10,7 @@ from kafka.errors import KafkaError
 
 from agent.config.kafka import KafkaSettings
 from agent.service.clients import BrokerError, make_admin, make_consumer, partitions_of
-from agent.service.transport.patches import cluster_id
+from agent.service.transport.internals.patches import cluster_id
 from agent.service.transport.topics import ensure_topics
 
 log = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from kafka.consumer.fetcher import ConsumerRecord
 
-from agent.service.transport.records import unpacked_size
+from agent.service.transport.internals.records import unpacked_size
 
 CAPACITY = 64 * 2**20  # unpacked bytes over all of the agent's partitions; past its share a partition is paused
 _LEAST_CAPACITY = 16 * 2**20  # for one process

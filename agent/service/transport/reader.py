@@ -24,9 +24,9 @@ from agent.config.kafka import KafkaSettings
 from agent.service.clients import WATCHFUL, make_consumer, partitions_of
 from agent.service.health import Health
 from agent.service.metrics import Meters
-from agent.service.transport.dozing import Dozing
 from agent.service.transport.inbox import Inbox
-from agent.service.transport.patches import keep_joining, known_partitions
+from agent.service.transport.internals.dozing import Dozing
+from agent.service.transport.internals.patches import keep_joining, known_partitions
 from models.errors import UserError
 
 log = logging.getLogger(__name__)

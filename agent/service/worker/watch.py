@@ -20,7 +20,7 @@ from agent.core.evidence.waveform import Waveform
 from agent.core.fleet import Fleet
 from agent.core.frames.decode import Decoder, sensor_of
 from agent.core.frames.frame import Frame
-from agent.core.frames.rejected import Refusal, Rejected
+from agent.core.frames.rejected import Refusal
 from agent.core.view import SensorView
 from agent.diagnosis.verdict import Verdict
 from agent.service.checkpoints.roster import Roster
@@ -29,16 +29,15 @@ from agent.service.evidence.latest import Latest
 from agent.service.operator.commands import is_command
 from agent.service.processes.share import Share
 from agent.service.transport.outbox import Reject
-from agent.service.worker import silence
 from agent.service.worker.endings import Endings
+from agent.service.worker.gate import Gate
 from agent.service.worker.obeying import obey
-from agent.service.worker.refusals import Refusals, sender_of
+from agent.service.worker.silence import Silences, silenced
 from agent.service.worker.suspicion import Suspicion, try_on_a_copy
 from models.inference import Classifier
 
 log = logging.getLogger(__name__)
 
-_LONGEST_MESSAGE = 500  # it may quote the frame
 _BACKLOG = 2**24  # samples waiting to be measured, past which the worker waits for them
 
 
@@ -71,18 +70,18 @@ class Watch:
         self._room = 0  # for sensors, as last granted
         self._settings, self._classifier_for, self._suspicion = settings, classifier_for, suspicion
         self._config_for = settings.config_for
-        self._decoder = Decoder.of(settings, log_unused=True)
         self._judging = threading.Lock()
         self._heard: set[str] = set()  # since the latest `publish`
         self._unsettled: set[str] = set()  # their published verdicts may lack a look
         self._outcome = Outcome()
         self._endings = Endings()
         self._latest = Latest()
-        self._refusals = Refusals()
-        self._recheck_at = 0.0
         self.fleet = Fleet(self._config_for, classifier_for, executor)
         self.fleet.sightings.wanted = True
-        self.roster = Roster(settings.kafka, store, self.fleet, self._decoder)
+        decoder = Decoder.of(settings, log_unused=True)
+        self.roster = Roster(settings.kafka, store, self.fleet, decoder)
+        self._silences = Silences(self.fleet, self.roster, least=settings.worker.silent_after)
+        self._gate = Gate(decoder, self._silences.patience_for)
         self.verdicts: dict[str, Verdict] = {}
 
     def view(self, name: str) -> SensorView | None:
@@ -98,21 +97,19 @@ class Watch:
             return self._latest.get(name) or Waveform.so_far(sensor.cutter.stretch, sensor.verdict())
 
     def refusals(self) -> dict[str, Refusal]:
-        return self._refusals.current()
+        return self._gate.refusals.current()
 
     def assign(self, partitions: frozenset[int]) -> None:
-        self._refusals.keep_only(partitions)
+        self._gate.refusals.keep_only(partitions)
         self.roster.assign(partitions)
         self._share.room(len(self.roster.places), 0)
         self._endings.assign(set(self.roster.places))
-        # The former owner may have had other settings, or a clock that ran ahead.
-        for name, place in self.roster.places.items():
-            place.overdue = min(place.overdue, self._overdue_from_now(name))
+        self._silences.note_assigned()
         self.verdicts = {name: self.verdicts.get(name) or self._verdict(name) for name in self.roster.places}
 
     def take_in(self, records: list[ConsumerRecord]) -> float:
         """Classify the frames' windows, and queue their looks. Returns the seconds in the longest frame."""
-        decoded = [(record, self._decode(record)) for record in records]
+        decoded = [(record, self._gate.decode(record)) for record in records]
         places = self.roster.places
         if any(frame and sensor_of(record.key) != frame.sensor for record, frame in decoded):
             self._share.note_unkeyed()
@@ -156,6 +153,7 @@ class Watch:
             self._outcome.sightings = self.fleet.sightings.take()
             self._latest.follow(self._outcome.sightings)
         outcome, self._outcome = self._outcome, Outcome()
+        outcome.rejects = self._gate.take_rejects()
         for name in {event.sensor for event in outcome.events}:
             outcome.urgent.add(name)
             if name in self.roster.places:
@@ -168,8 +166,7 @@ class Watch:
     def publish(self) -> Counter[str]:
         """Bring `verdicts` up to date. Returns what the core has counted since the last time."""
         places = self.roster.places
-        for name in self._heard & places.keys():
-            places[name].overdue = self._overdue_from_now(name)
+        self._silences.note_heard(self._heard & places.keys())
         for name in (self._heard | self._unsettled) & places.keys():
             self.verdicts[name] = self._verdict(name)
         self._heard, self._unsettled = set(), self._heard if self.fleet.backlog else set()
@@ -182,70 +179,36 @@ class Watch:
         for name in self.roster.drop_departed(ended) if ended else []:
             with self._judging:
                 self._end_burst(name)
-        if ended:
-            self.verdicts = {name: verdict for name, verdict in self.verdicts.items() if name in self.roster.places}
+        self._forget_departed()
         return bool(ended)
 
     def find_silent(self, caught_up: dict[int, float]) -> None:
         """`caught_up` is the wall time up to which each partition has been read: a sensor is overdue only by that."""
         self.roster.note_caught_up(caught_up)
-        places = self.roster.places
-        overdue = [name for name, at in places.items() if at.overdue < caught_up.get(at.home, 0) and not at.silent]
-        if caught_up and time.monotonic() > self._recheck_at:  # a silent sensor may speak again to another agent
-            self._recheck_at = time.monotonic() + self._settings.worker.silent_after
-            overdue += [name for name, at in places.items() if at.silent]
-        if not (overdue := [name for name in overdue if name not in self._heard]):
-            return
-        for name in self.roster.drop_departed(overdue):
-            if not (place := places[name]).silent:
-                place.silent = True
-                event = silence.falls_silent(self.fleet.sensors[name], time=time.time(), records=place.records)
-                self._outcome.events.append(event)
-        self.verdicts = {name: verdict for name, verdict in self.verdicts.items() if name in places}
+        self._outcome.events += self._silences.find(caught_up, heard=self._heard)
+        self._forget_departed()
 
-    def _overdue_from_now(self, name: str) -> float:
-        return time.time() + silence.patience(
-            self.fleet.sensors[name].cadence, least=self._settings.worker.silent_after
-        )
+    def _forget_departed(self) -> None:
+        places = self.roster.places
+        if not self.verdicts.keys() <= places.keys():
+            self.verdicts = {name: verdict for name, verdict in self.verdicts.items() if name in places}
 
     def _verdict(self, name: str) -> Verdict:
         verdict = self.fleet.sensors[name].verdict()
-        return silence.silenced(verdict) if self.roster.places[name].silent else verdict
-
-    def _decode(self, record: ConsumerRecord) -> Frame | None:
-        if is_command(record):
-            return None
-        try:
-            return self._decoder.decode(record.key, record.value, record.headers, record.timestamp)
-        except Rejected as error:
-            self._reject(record, error.reason, str(error))
-        except Exception as error:
-            log.exception("the decoder raised")
-            self._reject(record, "internal_error", repr(error))
-        return None
-
-    def _reject(self, record: ConsumerRecord, reason: str, message: str) -> None:
-        why, name = message[:_LONGEST_MESSAGE], sender_of(record, self._decoder)
-        self._outcome.rejects.append(Reject(record, reason, why))
-        sensor = self.fleet.sensors.get(name)
-        patience = silence.patience(sensor.cadence if sensor else None, least=self._settings.worker.silent_after)
-        self._refusals.note(name, why, partition=record.partition, lasts=patience)
+        return silenced(verdict) if self.roster.places[name].silent else verdict
 
     def _admit(self, record: ConsumerRecord, frame: Frame) -> bool:
         name, places, most = frame.sensor, self.roster.places, self._settings.worker.max_sensors
         if name not in places and len(places) >= self._room:
-            self._reject(record, "too_many_sensors", f"this agent has {most} sensors: worker.max_sensors")
+            self._gate.reject(record, "too_many_sensors", f"this agent has {most} sensors: worker.max_sensors")
             return False
         self._heard.add(name)
-        self._refusals.clear(name)
+        self._gate.refusals.clear(name)
         if not self.roster.admit(name, record, keyed=sensor_of(record.key) == name):
             return False
         self._endings.hear(frame, sent=record.timestamp / 1000)
-        if (place := places[name]).silent:
-            place.silent = False
-            self._outcome.events.append(
-                silence.speaks_again(self.fleet.sensors[name], time=frame.time, records=place.records)
-            )
+        if places[name].silent:
+            self._outcome.events.append(self._silences.speak_again(name, at=frame.time))
         return True
 
     def _feed(self, batch: list[_Taken]) -> None:
@@ -277,10 +240,8 @@ class Watch:
             log.error("the core raised on the end of a burst of sensor %r", name, exc_info=outcome)
             return
         self._outcome.events += outcome
-        if outcome and (place := self.roster.places[name]).silent:  # the latest event must still say so
-            self._outcome.events.append(
-                silence.falls_silent(self.fleet.sensors[name], time=time.time(), records=place.records)
-            )
+        if outcome and self.roster.places[name].silent:  # the latest event must still say so
+            self._outcome.events.append(self._silences.fall_silent(name))
         self.roster.touch(name)
         self._unsettled.add(name)
 
@@ -296,4 +257,4 @@ class Watch:
         classifier.classify(np.zeros((1, classifier.model.card.window), np.float32))
         log.error("the core raised on a frame of sensor %r", frame.sensor, exc_info=outcome)
         self._suspicion.sensors.add(frame.sensor)
-        self._reject(record, "internal_error", repr(outcome))
+        self._gate.reject(record, "internal_error", repr(outcome))

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bearingwatch.teaching.holdout import hold_out
-from models.training.clips import Clip
+from models.training.signals.clips import Clip
 
 
 def clips_of(rows):

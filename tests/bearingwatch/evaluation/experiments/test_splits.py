@@ -4,7 +4,7 @@ from itertools import product
 import numpy as np
 
 from bearingwatch.evaluation.experiments.splits import at_random, by_rig, by_specimen, by_time, spread_windows
-from models.training.clips import Clip
+from models.training.signals.clips import Clip
 
 # Every sample is unique. Label 0 has one bearing on each rig, and the others have three.
 CLIPS = [

@@ -2,8 +2,8 @@ import threading
 from contextlib import closing
 
 from agent.service.clients import make_consumer, make_producer
-from agent.service.transport import dozing
-from agent.service.transport.dozing import Dozing
+from agent.service.transport.internals import dozing
+from agent.service.transport.internals.dozing import Dozing
 from tests.support.apache_kafka import wait_until
 from tests.support.streams import create_topic
 

@@ -7,7 +7,7 @@ from kafka.errors import KafkaConnectionError, StaleMetadata
 from kafka.net.transport import KafkaSSLTransport, KafkaTCPTransport
 from kafka.protocol.frame import KafkaBytes
 
-from agent.service.transport.unpacking import bound_unpacking
+from agent.service.transport.internals.unpacking import bound_unpacking
 
 _list_offsets = Fetcher._send_list_offsets_requests
 _read_tls = KafkaSSLTransport._sock_recv

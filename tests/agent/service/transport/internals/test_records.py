@@ -9,7 +9,7 @@ from kafka.errors import CorruptRecordError
 from kafka.record.default_records import DefaultRecordBatch, DefaultRecordBatchBuilder
 from kafka.record.memory_records import MemoryRecords, MemoryRecordsBuilder
 
-from agent.service.transport.patches import apply_patches
+from agent.service.transport.internals.patches import apply_patches
 
 FIELD = st.none() | st.binary(max_size=200)
 RECORDS = st.tuples(st.integers(0, 2**42), FIELD, FIELD, st.lists(st.tuples(st.text(max_size=80), FIELD), max_size=3))

@@ -8,7 +8,7 @@ from typing import Any
 
 from kafka.consumer.fetcher import ConsumerRecord, Fetcher
 
-from agent.service.transport.records import unpack_records
+from agent.service.transport.internals.records import unpack_records
 
 _append = Fetcher._append
 
