@@ -1,6 +1,7 @@
 """What one frame may hold. Anything past these is refused before it costs time or memory."""
 
 LARGEST_FRAME_BYTES = 16 * 2**20
+LARGEST_RECORD_BYTES = 20 * 2**20  # room for the largest frame, with its key and headers
 MOST_FRAME_SAMPLES = 2**22  # over all axes
 DEEPEST_JSON = 32
 LONGEST_SENSOR_ID = 256  # characters

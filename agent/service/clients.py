@@ -12,12 +12,12 @@ from kafka.errors import KafkaConfigurationError, KafkaError, KafkaTimeoutError
 from kafka.net.compat import KafkaNetClient
 from pydantic import SecretStr
 
+from agent.config import limits
 from agent.config.kafka import KafkaSettings
 from agent.service.transport.internals.patches import apply_patches, limit_batching
 from models.errors import UserError
 
 LARGEST_REQUEST = 1_000_000  # bytes of records; Azure Event Hubs hangs up on a request of over 1,046,528
-_LARGEST_RECORD = 20 * 2**20  # bytes: room for the largest frame, with its key and headers
 
 WATCHFUL = {"metadata_max_age_ms": 2_000}  # for a consumer that waits for a late topic or for new partitions
 
@@ -46,7 +46,7 @@ def make_producer(kafka: KafkaSettings, **options: Any) -> KafkaProducer:
 
     A request passes `LARGEST_REQUEST` only to carry one record that does; `max_request_size` refuses such records.
     """
-    producer = _make(KafkaProducer, kafka, {"max_request_size": _LARGEST_RECORD} | options)
+    producer = _make(KafkaProducer, kafka, {"max_request_size": limits.LARGEST_RECORD_BYTES} | options)
     limit_batching(producer, LARGEST_REQUEST)
     return producer
 

@@ -1,7 +1,8 @@
 """Kafka's record batches to records, in place of kafka-python 3.0's parser.
 
 This takes half the time, unpacks a compressed batch a record at a time, and reads a header whose name is not UTF-8,
-which brokers accept and the library would never get past.
+which brokers accept and the library would never get past. A record that unpacks to more than the limit keeps only its
+key and its size.
 """
 
 import gzip
@@ -17,6 +18,8 @@ from kafka.errors import CorruptRecordError
 from kafka.record.default_records import DefaultRecordBatch
 from kafka.record.util import decode_varint
 
+from agent.config import limits
+
 # Snappy is left out: it packs no more than 22 to one.
 _STREAMS: dict[int, Callable[[io.BytesIO], Any]] = {
     DefaultRecordBatch.CODEC_GZIP: gzip.open,
@@ -25,6 +28,8 @@ _STREAMS: dict[int, Callable[[io.BytesIO], Any]] = {
         zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True)
     ),
 }
+
+_PIECE = 2**20  # bytes that are unpacked at a time of a record that is too large
 
 _Headers = list[tuple[str, bytes | None]]
 
@@ -72,12 +77,16 @@ def _records(source: TopicPartition, batch: Any) -> Iterator[ConsumerRecord]:
         for buffer, at, end in _spans(batch):
             later_ms, at = decode_varint(buffer, at + 1)  # after the attributes, which are unused
             further, at = decode_varint(buffer, at)
+            offset = first_offset + further
+            timestamp = first_timestamp + later_ms if appended_at is None else appended_at
             key_size, at = decode_varint(buffer, at)
             key, at = (buffer[at : at + key_size], at + key_size) if key_size >= 0 else (None, at)
-            value_size, at = decode_varint(buffer, at)
-            value, at = (buffer[at : at + value_size], at + value_size) if value_size >= 0 else (None, at)
-            timestamp = first_timestamp + later_ms if appended_at is None else appended_at
-            offset, headers = first_offset + further, _headers(buffer, at, end)
+            if end > limits.LARGEST_RECORD_BYTES and end > len(buffer):
+                value, headers, value_size, at = None, [], end - at, end
+            else:
+                value_size, at = decode_varint(buffer, at)
+                value, at = (buffer[at : at + value_size], at + value_size) if value_size >= 0 else (None, at)
+                headers = _headers(buffer, at, end)
             yield ConsumerRecord(
                 topic, partition, epoch, offset, timestamp, timestamp_type,
                 key, value, headers, None, key_size, value_size, end - at,
@@ -110,7 +119,7 @@ def _spans(batch: Any) -> Iterator[tuple[bytes, int, int]]:
         stream = open_stream(io.BytesIO(batch._buffer[batch._pos :]))
         for _ in range(batch.records_count):
             length = _read_length(stream)
-            yield stream.read(length), 0, length
+            yield (stream.read(length) if length <= limits.LARGEST_RECORD_BYTES else _start(stream, length)), 0, length
         return
     batch._maybe_uncompress()
     buffer, end = bytes(batch._buffer), batch._pos
@@ -120,6 +129,16 @@ def _spans(batch: Any) -> Iterator[tuple[bytes, int, int]]:
         if end > len(buffer):
             raise ValueError("it ends within a record")
         yield buffer, at, end
+
+
+def _start(stream: Any, length: int) -> bytes:
+    """The first piece of a record of that length. The rest is passed over."""
+    start, left = stream.read(_PIECE), length - _PIECE
+    while left > 0:
+        if not (piece := stream.read(min(left, _PIECE))):
+            raise ValueError("it ends within a record")
+        left -= len(piece)
+    return start
 
 
 def _read_length(stream: Any) -> int:

@@ -1,3 +1,4 @@
+import tracemalloc
 from types import SimpleNamespace
 
 import pytest
@@ -9,7 +10,9 @@ from kafka.errors import CorruptRecordError
 from kafka.record.default_records import DefaultRecordBatch, DefaultRecordBatchBuilder
 from kafka.record.memory_records import MemoryRecords, MemoryRecordsBuilder
 
+from agent.core.frames.decode import Decoder
 from agent.service.transport.internals.patches import apply_patches
+from agent.service.worker.gate import Gate
 
 FIELD = st.none() | st.binary(max_size=200)
 RECORDS = st.tuples(st.integers(0, 2**42), FIELD, FIELD, st.lists(st.tuples(st.text(max_size=80), FIELD), max_size=3))
@@ -41,6 +44,28 @@ def test_a_damaged_batch_is_refused(check_crcs):
     batch = batch_of([(0, b"key", b"value", [("name", b"text")])]).replace(b"\x0avalue", b"\x7avalue")
     with pytest.raises(CorruptRecordError):
         unpacked(batch, check_crcs=check_crcs)
+
+
+@pytest.mark.parametrize("codec", [1, 3, 4])
+@pytest.mark.parametrize("part", ["key", "value", "header"])
+def test_a_record_that_unpacks_past_the_limit_is_rejected_without_being_held(codec, part):
+    huge = bytes(40 * 2**20)
+    fields = {"key": b"flat", "value": b"", "header": b""} | {part: huge}
+    builder = DefaultRecordBatchBuilder(2, codec, False, -1, -1, -1, batch_size=2**30)
+    builder.append(0, 0, fields["key"], fields["value"], [("name", fields["header"])])
+    builder.append(1, 0, b"next", b"whole", [])
+    batch, gate = bytes(builder.build()), Gate(Decoder([]), lambda sensor: 60)
+    apply_patches()
+    tracemalloc.start()
+    first, second = Fetcher.PartitionRecords(0, TopicPartition("frames", 0), MemoryRecords(batch)).record_iterator
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+
+    assert peak < len(huge) / 4
+    assert (second.offset, second.value) == (1, b"whole")
+    assert gate.decode(first) is None
+    assert [reject.reason for reject in gate.take_rejects()] == ["too_large"]
+    assert list(gate.refusals.current()) == ["" if part == "key" else "flat"]
 
 
 def in_transaction(offset, key, value, *, ends=False):
