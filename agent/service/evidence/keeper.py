@@ -47,9 +47,13 @@ class Keeper:
             self.rounds.post(None, size=0)
 
     def run(self) -> None:
+        covered = 0  # rounds whose news an earlier one has taken
         try:
             for _ in self.rounds.jobs(self._retry_if_due):
+                if self.rounds.finished < covered:
+                    continue
                 self._gather()
+                covered = self.rounds.posted
                 self._round_began = time.monotonic()
                 news = [self._news.popleft() for _ in range(len(self._news))]
                 if news and not (self._retry_at is None and self._file(news)):

@@ -101,3 +101,20 @@ def test_a_keeper_that_is_stuck_holds_up_no_worker_and_lets_go_of_healthy_looks_
     for news in Story().looks(100).looks(100, alarm()).answer("dismissed").news:
         stuck.offer([news])
     assert stuck.rounds.posted == 9 + 8 + 1  # healthy and alarmed looks of 1,200 bytes, and the answer
+
+
+def test_one_round_finishes_all_that_were_posted_before_it_though_news_keeps_coming(monkeypatch):
+    running, finished = keeper.Keeper(KafkaSettings(), Health()), []
+
+    def file(news):
+        finished.append(running.rounds.finished)
+        for _ in range(10):
+            running.offer([Forgotten("pump")])
+        if len(finished) == 3:
+            running.close()
+        return True
+
+    monkeypatch.setattr(running, "_file", file)
+    running.offer([Forgotten("pump")])
+    running.run()
+    assert finished == [0, 1, 11]
