@@ -78,7 +78,7 @@ class Diagnoser:
         entry = _entry(source)
         machine, place = self._place(entry, history=False)
         name, config = printable(entry.name), self._config_for(place)
-        player = self._new_player(lambda _: config, spare_cores=usable_cores() - 1)
+        player = self._new_player(lambda _: config, processes=1)
         played = player.play(name, *_opened(source, config))
         sensor = player.fleet.sensors[name]
         events = played.events + player.fleet.conclude(name)
@@ -97,26 +97,28 @@ class Diagnoser:
     def history(self, sources: Sequence[Recording | Entry]) -> Iterator[Result | UserError]:
         """Play the recordings in time order, each sensor keeping its state, and yield results in the order given."""
         order = sorted(range(len(sources)), key=lambda index: _entry(sources[index]).time or 0.0)
-        ordered = [sources[index] for index in order]
+        ordered, stories = [sources[index] for index in order], dict[str, Story]()
         finished: dict[int, Result | UserError] = {}
         due = 0
-        for index, result in zip(order, self._play_history(ordered), strict=True):
+        for index, result in zip(order, self._play_history(ordered, stories), strict=True):
             finished[index] = result
             while due in finished:
                 yield finished.pop(due)
                 due += 1
+        self.stories += stories.values()
 
-    def _play_history(self, sources: Sequence[Recording | Entry]) -> Iterator[Result | UserError]:
+    def _play_history(
+        self, sources: Sequence[Recording | Entry], stories: dict[str, Story]
+    ) -> Iterator[Result | UserError]:
         entries = [source for source in sources if isinstance(source, Entry)]
         reads_ahead = len(entries) >= max(len(sources), _LONG_HISTORY) and usable_cores() > 1
         wanted = [(entry, self._config_for(sensor_name(entry))) for entry in entries]
         with read_ahead(wanted) if reads_ahead else nullcontext([None] * len(sources)) as recordings:
-            survey, stories = self._new_survey(sources, history=True), dict[str, Story]()
-            player = self._new_player(self._config_for, spare_cores=usable_cores() - 1 - reads_ahead)
+            survey = self._new_survey(sources, history=True)
+            player = self._new_player(self._config_for, processes=2 if reads_ahead else 1)
             for source, opened in zip(sources, recordings, strict=True):
                 diagnose = partial(self._continue_history, player, opened=opened, stories=stories)
                 yield self._surveyed(survey, source, diagnose, history=True)
-        self.stories += stories.values()
 
     def _place(self, entry: Entry, *, history: bool) -> tuple[str | None, str]:
         """The recording's machine, and its sensor's id there."""
@@ -163,8 +165,10 @@ class Diagnoser:
             stories.setdefault(name, Story(name)).add(sensor, summary, played.events, played.excerpt, time=entry.time)
         return Result(verdict, played.events, summary)
 
-    def _new_player(self, config_for: Callable[[str], SensorConfig], *, spare_cores: int) -> Player:
-        classifier_for, executor = self._classifier_for, self._executor if spare_cores else None
+    def _new_player(self, config_for: Callable[[str], SensorConfig], *, processes: int) -> Player:
+        """Its looks get threads of their own only if the `processes` leave a core for them."""
+        classifier_for = self._classifier_for
+        executor = self._executor if usable_cores() > processes else None
         return Player(Fleet(config_for, classifier_for, executor, parameters=self._parameters, measure=self._measure))
 
 

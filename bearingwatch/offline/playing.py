@@ -15,6 +15,7 @@ from agent.diagnosis.machine import Machine
 from agent.diagnosis.verdict import Verdict
 from agent.recordings.recording import Recording
 from bearingwatch.offline.tally import Tally
+from models.errors import UserError
 
 _BATCH_SECONDS = 12.0
 _TRACKING_SECONDS = 0.05  # a frame has one rpm, so a changing speed needs short ones
@@ -55,11 +56,16 @@ class Player:
             for frames in recording.stretches(name, recording.entry.time or 0.0, seconds):
                 end = self._feed(frames, seconds, events)
                 excerpt = end if excerpt is None or end.duration >= excerpt.duration else excerpt
-        finally:
-            self.fleet.flush(name)
-            events += self.fleet.collect(wait=True)
+        except UserError:  # a history goes on with the next file, which must not be joined to this one's rest
+            self._finish(name)
+            raise
+        events += self._finish(name)
         assert excerpt
         return Played(events, excerpt, tally, [*tally.notes, *recording.notes])
+
+    def _finish(self, name: str) -> list[Event]:
+        self.fleet.flush(name)
+        return self.fleet.collect(wait=True)
 
     def _feed(self, frames: Iterator[Frame], seconds: float, events: list[Event]) -> Frame:
         """Send one stretch, in frames of `seconds`, and add to `events`. Returns the end of its signal."""

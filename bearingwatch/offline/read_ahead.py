@@ -1,5 +1,6 @@
 """Reading a history's files in another process. Parsing a burst from text takes as long as judging it."""
 
+import math
 import multiprocessing
 import os
 import signal
@@ -20,9 +21,9 @@ from agent.recordings.entry import Entry
 from agent.recordings.recording import Recording, open_recording
 from models.errors import UserError
 
-_AT_ONCE = 8  # recordings in one task, since handing one over is slow
+_AT_ONCE = 8  # recordings in one task at most, since handing one over is slow
 _AHEAD = 4  # tasks
-_LARGEST = 4 * 2**20  # bytes; a larger file is better streamed
+_LARGEST = 4 * 2**20  # bytes of files in one task; a larger file is better streamed
 
 _Wanted = tuple[Entry, SensorConfig]
 
@@ -39,7 +40,7 @@ def read_ahead(wanted: Sequence[_Wanted]) -> Iterator[Iterator[Recording | None]
     It is None where the caller is to open it: it is large or flawed, or the process died.
     """
     pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), initializer=_end_with_parent)
-    tasks = (_submit(pool, wanted[first : first + _AT_ONCE]) for first in range(0, len(wanted), _AT_ONCE))
+    tasks = (_submit(pool, group) for group in _groups(wanted))
 
     def recordings(begun: deque[_Task]) -> Iterator[Recording | None]:
         while begun:
@@ -50,6 +51,28 @@ def read_ahead(wanted: Sequence[_Wanted]) -> Iterator[Iterator[Recording | None]
         yield recordings(deque(islice(tasks, _AHEAD)))
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def _groups(wanted: Sequence[_Wanted]) -> Iterator[list[_Wanted]]:
+    group: list[_Wanted] = []
+    total = 0.0
+    for entry, config in wanted:
+        size = _size(entry)
+        if group and (len(group) == _AT_ONCE or total + size > _LARGEST):
+            yield group
+            group, total = [], 0.0
+        group.append((entry, config))
+        total += size
+    if group:
+        yield group
+
+
+def _size(entry: Entry) -> float:
+    """Infinite for what is no plain file."""
+    with suppress(OSError):
+        if entry.path.is_file():
+            return entry.path.stat().st_size
+    return math.inf
 
 
 def _submit(pool: ProcessPoolExecutor, wanted: Sequence[_Wanted]) -> _Task:
@@ -76,7 +99,7 @@ def _read_all(wanted: Sequence[_Wanted]) -> list[Recording | None]:
 
 def _read(entry: Entry, config: SensorConfig) -> Recording | None:
     with suppress(OSError, UserError):
-        if entry.path.is_file() and entry.path.stat().st_size <= _LARGEST:
+        if _size(entry) <= _LARGEST:
             recording = open_recording(entry, config)
             return replace(recording, blocks=partial(iter, list(recording.blocks())))
     return None

@@ -48,3 +48,11 @@ def test_the_caller_opens_the_rest_if_the_reading_process_dies(tmp_path):
         reader.join()
         rest = list(recordings)
     assert len(rest) == 99 and rest[-1] is None
+
+
+def test_what_is_read_at_once_is_bounded_in_bytes_too(tmp_path):
+    sizes = [2**10] * 9 + [3 * 2**20] * 2 + [5 * 2**20, 2**10]
+    for number, size in enumerate(sizes):
+        (tmp_path / str(number)).write_bytes(bytes(size))
+    wanted = [(Entry(tmp_path / str(number)), SensorConfig()) for number in range(len(sizes))]
+    assert [len(group) for group in read_ahead._groups(wanted)] == [8, 2, 1, 1, 1]

@@ -17,8 +17,9 @@ _MOST_AT_ONCE = 16  # columns that are parsed in case they are wanted
 class _Chunk(NamedTuple):
     layout: Layout | None = None
     text: str = ""
-    wanted_again: bool = False
-    table: np.ndarray | None = None  # all of its numeric columns
+    is_repeat: bool = False  # of the one before it
+    tried_whole: bool = False
+    table: np.ndarray | None = None  # all of its numeric columns, if they were tried and are plain
 
 
 _latest = _Chunk()
@@ -32,11 +33,13 @@ def parse_chunk(layout: Layout, text: str, columns: list[int]) -> np.ndarray | N
     """
     global _latest
     before, numeric = _latest, list(layout.numeric)
-    again = before.layout is layout and before.text == text
-    table = before.table if again else None
-    if table is None and (again or before.wanted_again) and len(numeric) <= _MOST_AT_ONCE:
-        table = parse_plain(layout, text, numeric)
-    _latest = _Chunk(layout, text, again, table)
+    is_repeat = before.layout is layout and before.text == text
+    if is_repeat and before.tried_whole:
+        table, tried_whole = before.table, True
+    else:
+        tried_whole = (is_repeat or before.is_repeat) and len(numeric) <= _MOST_AT_ONCE
+        table = parse_plain(layout, text, numeric) if tried_whole else None
+    _latest = _Chunk(layout, text, is_repeat, tried_whole, table)
     if table is None or not set(columns) <= set(numeric):
         return parse_plain(layout, text, columns)
     return table[[numeric.index(column) for column in columns]]
