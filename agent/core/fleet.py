@@ -59,6 +59,7 @@ class Fleet:
         self.voting = Voting(self._note_batch)
         self.sightings = Sightings(parameters)
         self.passed_over: set[str] = set()  # sensors of which the latest `feed` left out a frame
+        self.judged: set[str] = set()  # sensors that have had a vote or a look, until the caller clears it
         self.on_batch: Callable[[str, int], None] = lambda model, windows: None
         self.on_looks: Callable[[Sensor, Sequence[str], Sequence[Features]], None] = lambda sensor, axes, looks: None
         self._parameters = parameters
@@ -78,8 +79,11 @@ class Fleet:
 
     @property
     def has_looks_to_measure(self) -> bool:
-        """Whether there are any that only `collect` will see to."""
-        return self._unseen > 0 and self._executor is None
+        """Whether `collect` can get on with one now. A vote that is away on the GPU holds up what comes after it."""
+        if self._executor or not self._unseen:
+            return False
+        first = self._unjudged[0]
+        return isinstance(first, _Sight) or bool(first.opinions)
 
     def sensor(self, name: str) -> Sensor:
         """The sensor of that id, which starts afresh if it is new."""
@@ -126,13 +130,17 @@ class Fleet:
         self.voting.finish(wait=wait)
         while self._unjudged:
             result = self._unjudged[0]
-            if isinstance(result, Ballot) and result.opinions:
+            if isinstance(result, Ballot):
+                if not result.opinions:
+                    break
                 events += self._hear(result)
-            elif isinstance(result, _Sight) and (wait or (result.measuring.done() if result.measuring else looks > 0)):
+            else:
+                is_ready = result.measuring.done() if result.measuring else looks > 0
+                if not (is_ready or wait):
+                    break
                 events += self._see(result)
                 looks -= 1
-            else:
-                break
+            self.judged.add(result.sensor.id)
             self._unjudged.popleft()
         return events
 

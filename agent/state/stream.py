@@ -237,7 +237,7 @@ def _store_windower(windower: Windower) -> StoredWindower:
         target=windower.target,
         window=windower.window,
         origin=windower.origin,
-        held=store_array(windower.held, "float32", "axis", "sample"),
+        held=store_array(windower.held(), "float32", "axis", "sample"),
         start=windower.start,
         cut=windower.cut,
     )

@@ -10,7 +10,7 @@ from models.resampling import conversion
 
 MOST_UPSAMPLING = 16  # beyond this a window would be all interpolation
 
-_SMALL = 2048  # samples
+_SMALL = 2048  # samples, over all axes
 
 
 @dataclass
@@ -25,9 +25,7 @@ class Windower:
     target: float
     window: int
     origin: int  # the stretch's sample at which the first window starts
-    chunks: list[
-        np.ndarray
-    ]  # each (axes, samples). They end with all that later windows need, and are joined on demand
+    chunks: list[np.ndarray]  # each (axes, samples); they end with all that later windows need
     start: int  # of what is needed, from the origin; a multiple of `down`, so that the filter keeps its phase
     end: int  # of the samples so far, from the origin
     cut: int = 0  # windows so far
@@ -47,9 +45,8 @@ class Windower:
         # Filled with the first value, since zeros would turn an offset into a step.
         return cls(rate, target, window, origin, [np.repeat(first[:, :1], lead, axis=1)], start=-lead, end=0)
 
-    @property
     def held(self) -> np.ndarray:
-        """The samples (axes, n) that later windows need."""
+        """The samples (axes, n) that later windows need. The chunks are joined only now, and stay so."""
         if len(self.chunks) > 1:
             self.chunks = [np.concatenate(self.chunks, axis=1)]
         joined = self.chunks[0]
@@ -71,7 +68,7 @@ class Windower:
         """The next windows (axes, count, window)."""
         up, down = self._ratio
         first = self.cut * self.window - self.start // down * up
-        samples = convert(self.held, first, count * self.window, rate=self.rate, target=self.target, lowpass=lowpass)
+        samples = convert(self.held(), first, count * self.window, rate=self.rate, target=self.target, lowpass=lowpass)
         self.skip(count, lowpass)
         return samples.reshape(-1, count, self.window)
 
@@ -86,4 +83,4 @@ class Windower:
         """Let go of what is no longer needed, unless that is too little to repay a copy."""
         last = self.chunks[-1]
         is_enough = last.shape[1] >= self.end - self.start
-        self.chunks = [last if is_enough and last.size <= _SMALL else self.held.copy()]
+        self.chunks = [last if is_enough and last.size <= _SMALL else self.held().copy()]

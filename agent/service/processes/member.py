@@ -29,7 +29,6 @@ log = logging.getLogger(__name__)
 STOP_WITHIN = 12.0  # seconds, whatever the broker does
 _RETRY = 1.0
 _USUAL_RATE = 12_000.0
-_YOUNG_OBJECTS = 20_000  # between collections: more than a batch of records makes, which then are never walked
 
 _Answer = TypeVar("_Answer")
 
@@ -98,7 +97,6 @@ class Member:
             log.info("loaded the model %s for %s", name, classifier.device)
         _rehearse_look()
         gc.freeze()  # or each full collection would walk every imported module, and stop the worker meanwhile
-        gc.set_threshold(_YOUNG_OBJECTS)
         self._health.clear("models")
 
     def _run_session(self, stopping: threading.Event) -> None:

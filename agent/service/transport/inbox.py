@@ -119,7 +119,7 @@ class Inbox:
             return self._changed.wait_for(self._next, timeout)
 
     def is_behind(self) -> bool:
-        """Whether more than a batch is waiting, here or at the broker."""
+        """Whether more than a batch is waiting, or some partition has not been read to its end."""
         lanes = self._lanes.values()
         return any(lane.awaited_until for lane in lanes) or sum(lane.size for lane in lanes) > _BATCH
 

@@ -145,7 +145,7 @@ class Worker:
     def _save_if_due(self) -> None:
         if self._committer.busy:
             return  # judging goes on meanwhile, however long the state topic takes
-        # Saving waits for the looks that are being measured, so it prefers a moment without any.
+        # Saving must first judge every look that waits, so it prefers a moment without any.
         now = time.monotonic() - (_SOON if self._watch.fleet.backlog else 0.0)
         if now >= min(self._save_at, self._paused_at):
             self._save_all()

@@ -72,7 +72,6 @@ class Watch:
         self._config_for = settings.config_for
         self._judging = threading.Lock()
         self._heard: set[str] = set()  # since the latest `publish`
-        self._unsettled: set[str] = set()  # their published verdicts may lack a look
         self._outcome = Outcome()
         self._endings = Endings()
         self._latest = Latest()
@@ -138,12 +137,11 @@ class Watch:
             self.fleet.voting.finish(wait=True)
 
     def measure_looks(self, *, until: float) -> None:
-        """Judge the looks that wait for this thread: one at least, and more up to that monotonic time."""
+        """Judge the looks that wait for this thread, until one ends after that monotonic time."""
         while self.fleet.has_looks_to_measure:
             with self._judging:
-                backlog = self.fleet.backlog
                 self._outcome.events += self.fleet.collect(looks=1)
-            if self.fleet.backlog == backlog or time.monotonic() > until:  # a vote before them may be on the GPU
+            if time.monotonic() > until:
                 return
 
     def collect(self, *, wait: bool) -> Outcome:
@@ -167,9 +165,10 @@ class Watch:
         """Bring `verdicts` up to date. Returns what the core has counted since the last time."""
         places = self.roster.places
         self._silences.note_heard(self._heard & places.keys())
-        for name in (self._heard | self._unsettled) & places.keys():
+        for name in (self._heard | self.fleet.judged) & places.keys():
             self.verdicts[name] = self._verdict(name)
-        self._heard, self._unsettled = set(), self._heard if self.fleet.backlog else set()
+        self._heard.clear()
+        self.fleet.judged.clear()
         counts, self.fleet.counts = self.fleet.counts, Counter()
         return counts
 
@@ -243,7 +242,7 @@ class Watch:
         if outcome and self.roster.places[name].silent:  # the latest event must still say so
             self._outcome.events.append(self._silences.fall_silent(name))
         self.roster.touch(name)
-        self._unsettled.add(name)
+        self.fleet.judged.add(name)
 
     def _feed_alone(self, record: ConsumerRecord, frame: Frame) -> None:
         self._outcome.events += self.fleet.collect(wait=True)

@@ -11,13 +11,12 @@ from agent.service.transport.internals.unpacking import bound_unpacking
 
 _list_offsets = Fetcher._send_list_offsets_requests
 _read_tls = KafkaSSLTransport._sock_recv
-_read_response = KafkaBytes.read
 
 
 def apply_patches() -> None:
     KafkaTCPTransport._sock_recv = _receive
     KafkaSSLTransport._sock_recv = _receive_tls
-    KafkaBytes.read = _read_in_place
+    KafkaBytes.read = _read_response
     Fetcher._send_list_offsets_requests = _list_offsets_at_leaders
     bound_unpacking()
 
@@ -72,6 +71,9 @@ def _receive_tls(transport: Any) -> tuple[bytes, Exception | None]:
     return data, None if data else error
 
 
-def _read_in_place(response: Any, size: int | None = None) -> bytes | memoryview:
-    """The library copies the body of a response twice, only to decode it through a view."""
-    return memoryview(response)[response.tell() :] if size is None else _read_response(response, size)
+def _read_response(response: Any, size: int | None = None) -> bytes:
+    """The library copies it twice."""
+    start = response.tell()
+    end = len(response) if size is None else min(start + size, len(response))
+    response.seek(end)
+    return bytes(memoryview(response)[start:end])

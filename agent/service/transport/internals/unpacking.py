@@ -26,7 +26,7 @@ def _append_within_limits(fetcher: Any, polled: dict, fetched: Any, wanted: int,
     """
     already = fetched.bytes_read
     fetched.read_until = already + fetcher.config["max_partition_fetch_bytes"]
-    earlier = fetcher.bytes_polled if polled else 0
+    earlier = fetcher.bytes_polled if polled else 0  # our own count, from the call that first added to this poll
     added = _append(fetcher, polled, fetched, wanted, update_offsets)
     fetcher.bytes_polled = size = earlier + fetched.bytes_read - already
     has_more = bool(fetched)

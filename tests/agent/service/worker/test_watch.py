@@ -2,6 +2,7 @@ import time
 from contextlib import closing
 
 import numpy as np
+import pytest
 
 from agent.config.settings import Settings
 from agent.core.frames.frame import Frame
@@ -33,3 +34,25 @@ def test_a_stored_wait_of_171_years_is_cut_to_the_sensors_own(real_kafka):
         [(_, checkpoint)] = former.roster.checkpoints()
         producer.send(*checkpoint).get(30)
         assert take_over(store).roster.places["pump"].overdue <= time.time() + 30
+
+
+def test_a_verdict_is_published_however_long_its_look_has_waited(real_kafka):
+    kafka, noise = real_kafka, np.random.default_rng(0).normal(size=(1, 12000)).astype(np.float32)
+    create_topic(kafka, kafka.frames_topic, partitions=1)
+    ensure_topics(kafka)
+    send(kafka, [Frame("pump", START + 600 * n, 12000.0, noise * (1 + n / 100), "g") for n in range(4)])
+    *earlier, last = read_topic(kafka, kafka.frames_topic)
+
+    with closing(Store(kafka, lambda: None)) as store:
+        watch = Watch(Settings.model_construct(kafka=kafka, sensors=[]), store, lambda _: None, None, Suspicion())
+        watch.assign(frozenset([0]))
+        watch.take_in(earlier)
+        watch.collect(wait=True)
+        watch.take_in([last])
+        for _ in range(3):
+            watch.publish()
+        waiting = watch.verdicts["pump"].levels.rms
+        watch.measure_looks(until=0)
+        assert not watch.collect(wait=False).events
+        watch.publish()
+    assert watch.verdicts["pump"].levels.rms / waiting == pytest.approx(1.03 / 1.02)
