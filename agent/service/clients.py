@@ -1,19 +1,17 @@
 """kafka-python's clients, made from the `[kafka]` settings. The user's `[kafka.client]` options have the last word."""
 
-import logging
 import ssl
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from logging.handlers import BufferingHandler
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
-from kafka.errors import KafkaConfigurationError, KafkaError, KafkaTimeoutError
-from kafka.net.compat import KafkaNetClient
+from kafka.errors import KafkaConfigurationError, KafkaError
 from pydantic import SecretStr
 
 from agent.config import limits
 from agent.config.kafka import KafkaSettings
+from agent.service.transport.internals.connecting import connecting
 from agent.service.transport.internals.patches import apply_patches, limit_batching
 from models.errors import UserError
 
@@ -87,34 +85,9 @@ def _make(client: Any, kafka: KafkaSettings, options: dict[str, Any]) -> Any:
     if "group_id" not in config:
         config.pop("group_instance_id", None)
     apply_patches()
-    with broker_errors(kafka), _connecting() as network:
+    with broker_errors(kafka), connecting() as network:
         config["kafka_client"] = network
         return client(**{name: value for name, value in config.items() if name in client.DEFAULT_CONFIG})
-
-
-@contextmanager
-def _connecting() -> Iterator[Callable[..., KafkaNetClient]]:
-    """A client that cannot connect only times out: it leaves the cause in its log, and its thread running."""
-    made, logged = [], BufferingHandler(capacity=10_000)
-    logged.setLevel(logging.WARNING)
-
-    def make(**config: Any) -> KafkaNetClient:
-        made.append(KafkaNetClient(**config))
-        return made[-1]
-
-    (connections := logging.getLogger("kafka.net.manager")).addHandler(logged)
-    try:
-        yield make
-    except KafkaError as error:
-        for network in made:
-            network.close()
-        seen = (cause for record in logged.buffer for cause in record.args or () if isinstance(cause, Exception))
-        causes = dict.fromkeys(str(cause) for cause in seen if not isinstance(cause, KafkaTimeoutError))
-        if isinstance(error, KafkaTimeoutError) and causes:
-            raise KafkaError("; ".join(causes)) from None
-        raise
-    finally:
-        connections.removeHandler(logged)
 
 
 def _tls_context(given: dict[str, Any]) -> ssl.SSLContext:

@@ -13,6 +13,7 @@ from agent.core.cutting.cutter import Stretch, samples_in_look
 from agent.core.frames.decode import Decoder, sensor_of
 from agent.core.frames.frame import Frame
 from agent.service.checkpoints.store import Store
+from agent.service.transport.frames import frame_of
 from agent.state.head import FrameSpan, OpenLook, checksum, decode_samples
 
 log = logging.getLogger(__name__)
@@ -60,7 +61,7 @@ def _read_again(spans: dict[str, FrameSpan], store: Store, decoder: Decoder) -> 
             continue
         frame = None
         with suppress(Exception):  # it was rejected the first time too
-            frame = decoder.decode(record.key, record.value, record.headers, record.timestamp)
+            frame = frame_of(record, decoder)
         if frame and frame.sensor == sensor:
             yield frame
 

@@ -19,6 +19,7 @@ from agent.service.checkpoints.store import Store
 from agent.service.clients import broker_errors, make_consumer, make_producer
 from agent.service.operator.commands import command_headers, is_command, read_command
 from agent.service.plant.follower import NoTopic, read_plant
+from agent.service.transport.frames import frame_of
 from models.card import Part
 from models.errors import UserError
 
@@ -111,7 +112,7 @@ def _sent_recently(settings: Settings, ends: dict[int, int], deadline: float) ->
             for record in (record for batch in consumer.poll(500).values() for record in batch):
                 if not is_command(record):
                     with suppress(Rejected):
-                        frame = decoder.decode(record.key, record.value, record.headers, record.timestamp)
+                        frame = frame_of(record, decoder)
                         heard.add((frame.sensor, record.partition))
                     continue
                 command = read_command(record)

@@ -17,6 +17,7 @@ from agent.recordings.archive import Archive
 from agent.recordings.entry import Entry
 from agent.service.operator.commands import is_command
 from agent.service.operator.search import matcher, read_records
+from agent.service.transport.frames import frame_of
 from models.errors import UserError
 
 _CLOCK_LEAD = 60.0  # seconds by which a sensor's clock may be ahead before Kafka's time index misleads
@@ -68,7 +69,7 @@ def _scan(
             if (key and not fits(key)) or is_command(record):
                 continue
             try:
-                frame = decoder.decode(record.key, record.value, record.headers, record.timestamp)
+                frame = frame_of(record, decoder)
             except Rejected as error:
                 saved.skipped[error.reason] += bool(key)
                 continue

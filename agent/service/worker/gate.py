@@ -5,12 +5,11 @@ from collections.abc import Callable
 
 from kafka.consumer.fetcher import ConsumerRecord
 
-from agent.config import limits
 from agent.core.frames.decode import Decoder
 from agent.core.frames.frame import Frame
 from agent.core.frames.rejected import Rejected
 from agent.service.operator.commands import is_command
-from agent.service.transport.internals.records import unpacked_size
+from agent.service.transport.frames import frame_of
 from agent.service.transport.outbox import Reject
 from agent.service.worker.refusals import Refusals, sender_of
 
@@ -32,9 +31,7 @@ class Gate:
         if is_command(record):
             return None
         try:
-            if record.value is None and (size := unpacked_size(record)) > limits.LARGEST_FRAME_BYTES:  # left packed
-                raise Rejected("too_large", f"{size} bytes; a frame may have {limits.LARGEST_FRAME_BYTES}")
-            return self._decoder.decode(record.key, record.value, record.headers, record.timestamp)
+            return frame_of(record, self._decoder)
         except Rejected as error:
             self.reject(record, error.reason, str(error))
         except Exception as error:

@@ -1,8 +1,8 @@
 """Kafka's record batches to records, in place of kafka-python 3.0's parser.
 
 This takes half the time, unpacks a compressed batch a record at a time, and reads a header whose name is not UTF-8,
-which brokers accept and the library would never get past. A record that unpacks to more than the limit keeps only its
-key and its size.
+which brokers accept and the library would never get past. A record in gzip, lz4 or zstd that would unpack past the
+limit keeps only its key and its size.
 """
 
 import gzip
