@@ -98,8 +98,8 @@ def _share_out(ballots: list[Ballot], logits: np.ndarray, embeddings: np.ndarray
 
 def _close_vote(ballot: Ballot) -> None:
     sensor = ballot.sensor
-    (windows, logits, embeddings), sensor.vote = Scored.joined(sensor.vote), []
-    form = ballot.classifier.form_opinion
-    ballot.opinions = [form(windows[axis], logits[axis], embeddings[axis]) for axis in range(len(windows))]
+    vote = Scored.joined(sensor.vote)
+    sensor.vote = []
+    ballot.opinions = [ballot.classifier.form_opinion(*axis) for axis in zip(*vote, strict=True)]
     familiar = any(opinion.familiar for opinion in ballot.opinions)
     sensor.cutter.attention.note_opinion(ballot.piece.vote, familiar=familiar)

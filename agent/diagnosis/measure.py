@@ -71,8 +71,7 @@ def measure(look: Look, machine: Machine) -> Features:
     rpm, swing = _mean_and_swing(curve) if curve is not None else (None, 0.0)
     if len(look.samples) < SHORTEST_LOOK:
         return Features(look.age, seconds, rpm, swing)
-    if not look.samples.flags.c_contiguous:
-        look = replace(look, samples=np.ascontiguousarray(look.samples))
+    look = replace(look, samples=np.ascontiguousarray(look.samples))
     surveyed = survey(look.samples)
     flaw = find_flaw(look, surveyed)
     if flaw == "garbled":

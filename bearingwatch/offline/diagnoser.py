@@ -112,7 +112,7 @@ class Diagnoser:
     ) -> Iterator[Result | UserError]:
         entries = [source for source in sources if isinstance(source, Entry)]
         reads_ahead = len(entries) >= max(len(sources), _LONG_HISTORY) and usable_cores() > 1
-        wanted = [(entry, self._config_for(sensor_name(entry))) for entry in entries]
+        wanted = ((entry, self._config_for(sensor_name(entry))) for entry in entries)
         with read_ahead(wanted) if reads_ahead else nullcontext([None] * len(sources)) as recordings:
             survey = self._new_survey(sources, history=True)
             player = self._new_player(self._config_for, processes=2 if reads_ahead else 1)

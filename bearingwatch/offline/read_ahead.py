@@ -6,7 +6,7 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager, suppress
@@ -34,7 +34,7 @@ class _Task(NamedTuple):
 
 
 @contextmanager
-def read_ahead(wanted: Sequence[_Wanted]) -> Iterator[Iterator[Recording | None]]:
+def read_ahead(wanted: Iterable[_Wanted]) -> Iterator[Iterator[Recording | None]]:
     """Starts at once, and gives each recording in memory.
 
     It is None where the caller is to open it: it is large or flawed, or the process died.
@@ -53,7 +53,7 @@ def read_ahead(wanted: Sequence[_Wanted]) -> Iterator[Iterator[Recording | None]
         pool.shutdown(cancel_futures=True)
 
 
-def _groups(wanted: Sequence[_Wanted]) -> Iterator[list[_Wanted]]:
+def _groups(wanted: Iterable[_Wanted]) -> Iterator[list[_Wanted]]:
     group: list[_Wanted] = []
     total = 0.0
     for entry, config in wanted:

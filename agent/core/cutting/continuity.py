@@ -95,7 +95,8 @@ class Continuity:
             return "gap"
         # One leap may be a clock that was set. From the second on, they are the rests between bursts.
         sends_bursts = bool(self.rests) and self.unbroken <= LONGEST_BURST
-        return "gap" if sends_bursts and self._pause(frame) > _REST and not self.doubted else "next"
+        rested = self._pause(frame) > _REST and not self.doubted
+        return "gap" if sends_bursts and rested else "next"
 
     def _step_behind(self, frame: Frame, *, behind: int, elapsed: float, known: bool) -> Step:
         """For a frame whose sequence number has not gone up: it is old, or its counter has begun again."""

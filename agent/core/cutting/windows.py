@@ -74,10 +74,9 @@ class Windower:
 
     def skip(self, count: int, lowpass: Lowpass) -> None:
         """Pass over the next windows without resampling them."""
-        up, down = self._ratio
-        history = conversion(self.rate, self.target, lowpass).history if up != down else 0
+        plan = conversion(self.rate, self.target, lowpass)
         self.cut += count
-        self.start = (self.cut * self.window * down // up - history) // down * down
+        self.start = (self.cut * self.window * plan.down // plan.up - plan.history) // plan.down * plan.down
 
     def trim(self) -> None:
         """Let go of what is no longer needed, unless that is too little to repay a copy."""

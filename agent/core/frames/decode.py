@@ -199,8 +199,6 @@ def _in_seconds(time: float | str) -> float | str:
 
 def _by_axis(samples: Samples | np.ndarray, names: str | Sequence[str] | None) -> tuple[tuple[str, ...], np.ndarray]:
     """The axes' names, and an array with a row for each. A flat list of samples is interleaved."""
-    if isinstance(samples, np.ndarray) and not names:
-        return ("",), samples[None]
     if isinstance(samples, dict):
         if len({len(row) for row in samples.values()}) > 1:
             raise Rejected("bad_length", "the axes differ in length")

@@ -55,6 +55,5 @@ def _cepstrum_rows(ball: int, length: int, first: int, last: int) -> np.ndarray:
     span = _span(ball)
     weights = np.sqrt(taper(len(span), 0.5))
     radians = np.arange(first, last, dtype=np.float32) * np.float32(2 * np.pi / length)
-    return np.cos(radians[:, None] * np.arange(span.start, span.stop, dtype=np.float32)) * (
-        weights / np.linalg.norm(weights)
-    )
+    cosines = np.cos(radians[:, None] * np.arange(span.start, span.stop, dtype=np.float32))
+    return cosines * (weights / np.linalg.norm(weights))

@@ -178,16 +178,17 @@ class Watch:
         for name in self.roster.drop_departed(ended) if ended else []:
             with self._judging:
                 self._end_burst(name)
-        self._forget_departed()
+        if ended:
+            self._drop_departed_verdicts()
         return bool(ended)
 
     def find_silent(self, caught_up: dict[int, float]) -> None:
         """`caught_up` is the wall time up to which each partition has been read: a sensor is overdue only by that."""
         self.roster.note_caught_up(caught_up)
         self._outcome.events += self._silences.find(caught_up, heard=self._heard)
-        self._forget_departed()
+        self._drop_departed_verdicts()
 
-    def _forget_departed(self) -> None:
+    def _drop_departed_verdicts(self) -> None:
         places = self.roster.places
         if not self.verdicts.keys() <= places.keys():
             self.verdicts = {name: verdict for name, verdict in self.verdicts.items() if name in places}

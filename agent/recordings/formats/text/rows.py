@@ -27,7 +27,8 @@ def read_rows(file: TextIO, layout: Layout, columns: list[int], notes: list[str]
     codes = {column: code for column, code in layout.codes.items() if column not in columns}
     before = ""
     while chunk := file.read(_CHUNK) + file.readline(_CHUNK):
-        number, before = number + before.count("\n"), chunk  # so that a file of one chunk is not counted at all
+        number += before.count("\n")  # only now, so that a file of one chunk is not counted at all
+        before = chunk
         if not chunk.endswith("\n") and _ends_in_a_cut_number(layout, chunk.rsplit("\n", 200)[1:]):
             chunk = chunk[: chunk.rindex("\n") + 1]
             notes.append(_CUT_ROW)

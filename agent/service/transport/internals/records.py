@@ -119,7 +119,7 @@ def _spans(batch: Any) -> Iterator[tuple[bytes, int, int]]:
         stream = open_stream(io.BytesIO(batch._buffer[batch._pos :]))
         for _ in range(batch.records_count):
             length = _read_length(stream)
-            yield (stream.read(length) if length <= limits.LARGEST_RECORD_BYTES else _start(stream, length)), 0, length
+            yield _read_record(stream, length), 0, length
         return
     batch._maybe_uncompress()
     buffer, end = bytes(batch._buffer), batch._pos
@@ -131,8 +131,10 @@ def _spans(batch: Any) -> Iterator[tuple[bytes, int, int]]:
         yield buffer, at, end
 
 
-def _start(stream: Any, length: int) -> bytes:
-    """The first piece of a record of that length. The rest is passed over."""
+def _read_record(stream: Any, length: int) -> bytes:
+    """Of one past the limit only the first piece, and the rest is passed over."""
+    if length <= limits.LARGEST_RECORD_BYTES:
+        return stream.read(length)
     start, left = stream.read(_PIECE), length - _PIECE
     while left > 0:
         if not (piece := stream.read(min(left, _PIECE))):
